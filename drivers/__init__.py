@@ -1,0 +1,1 @@
+"""Devices and their replayed and simulated twins. Imports no other Lookback package."""
