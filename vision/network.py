@@ -1,0 +1,31 @@
+"""One pass of the feature network."""
+
+from pathlib import Path
+
+from vision.arrays import Array, Image
+
+# The blocks whose output is used, by timm's names, with the pixels from one cell to the next.
+TAPS = {
+    "blocks.1.1": 4,
+    "blocks.2.2": 8,
+    "blocks.3.3": 16,
+    "blocks.4.1": 16,
+    "blocks.5.0": 32,
+    "blocks.5.2": 32,
+}
+
+
+class Network:
+    def __init__(self, graph: Path) -> None:
+        import onnxruntime  # slow to import, and naming the taps does not need it
+
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = 1  # the other cores belong to capture and the IMU
+        options.enable_mem_pattern = False  # a plan is kept for each input size, and roll makes many
+        options.log_severity_level = 3
+        self._session = onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
+
+    def __call__(self, image: Image) -> dict[str, Array]:
+        """Each tap's map (rows, columns, channels). Cell (i, j) is centred on pixel (i, j) * stride."""
+        maps = self._session.run(list(TAPS), {"image": image[None]})
+        return {tap: batch[0] for tap, batch in zip(TAPS, maps, strict=True)}
