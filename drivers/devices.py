@@ -31,6 +31,9 @@ class Clock(Protocol):
     def wait_until(self, monotonic_s: float, stop: Event) -> None:
         """Return at that moment, or as soon as `stop` is set."""
 
+    def wait_for_change(self, after_s: float, timeout_s: float) -> None:
+        """Pause a device that has nothing new, until time has moved past `after_s` or for `timeout_s`."""
+
 
 @dataclass(frozen=True, eq=False)
 class ImuBatch:

@@ -31,8 +31,7 @@ class Levelled:
 
     def inside(self, points: Array) -> Array:
         """Which canvas points (..., 2) show the photo and not padding."""
-        inside: Array = (abs(self.in_photo(points) - 0.5) <= 0.5).all(axis=-1)
-        return inside
+        return np.asarray((abs(self.in_photo(points) - 0.5) <= 0.5).all(axis=-1))
 
     def elevation_deg(self, points: Array) -> Array | None:
         return self.pose.elevation_deg(self.in_photo(points) * self.photo_size, self.photo_size)
@@ -40,7 +39,8 @@ class Levelled:
     def cell_centres(self, cell_px: int = CELL_PX) -> Array:
         """The middle (rows, columns, 2) of each square of the canvas."""
         rows, columns = np.mgrid[: self.canvas.shape[0] // cell_px, : self.canvas.shape[1] // cell_px]
-        return (np.stack([columns, rows], axis=-1) + 0.5) * cell_px
+        centres: Array = (np.stack([columns, rows], axis=-1) + 0.5) * cell_px
+        return centres
 
 
 def level(image: Image, pose: Pose, pixels: float = WORKING_PIXELS) -> Levelled:
