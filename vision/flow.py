@@ -1,0 +1,101 @@
+"""Follow the points of one grey photo into another. Pixel centres are on whole numbers, as in OpenCV."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from vision.arrays import Array
+
+LEAST_KEYPOINT_MATCHES = 15
+ROUND_TRIP_PX = 1.0  # a point followed there and back must return this near its start
+TRACK_ROUND_TRIP_PX = 0.5
+
+
+@dataclass(frozen=True, eq=False)
+class Flow:
+    """Where the first photo's points are in the second."""
+
+    landing: Array  # (height, width, 2), for every pixel
+    sound: Array  # (height, width): lands in view, and the way back agrees
+    starts: Array  # (n, 2): corners, which can be followed to a fraction of a pixel
+    ends: Array  # (n, 2)
+
+
+def pixel_grid(shape: tuple[int, ...]) -> Array:
+    """The x and y (height, width, 2) of every pixel."""
+    return np.dstack(np.meshgrid(*(np.arange(side, dtype=np.float32) for side in shape[1::-1])))
+
+
+def sample(image: Array, points: Array, interpolation: int = cv2.INTER_LINEAR) -> Array:
+    """An image's values at a grid of points (rows, columns, 2); its edge carries on outward."""
+    return cv2.remap(image, points[..., 0], points[..., 1], interpolation, borderMode=cv2.BORDER_REPLICATE)
+
+
+def length(vectors: Array) -> Array:
+    """Of vectors (..., 2)."""
+    lengths: Array = np.sqrt(vectors[..., 0] ** 2 + vectors[..., 1] ** 2)
+    return lengths
+
+
+def follow(first: Array, second: Array) -> Flow | None:
+    """None if the photos have too little in common."""
+    second_from_first = _overlay(first, second)
+    if second_from_first is None:
+        return None
+    grid = pixel_grid(first.shape)
+    overlaid = sample(second, cv2.perspectiveTransform(grid, second_from_first))
+    forth, back = _dense(first, overlaid), _dense(overlaid, first)
+    landing = cv2.perspectiveTransform(grid + forth, second_from_first)
+    sound = length(forth + sample(back, grid + forth)) < ROUND_TRIP_PX
+    sound &= _in_view(landing, first.shape) & _in_view(grid + forth, first.shape)
+
+    starts = cv2.goodFeaturesToTrack(first, 400, 0.002, 10, mask=sound.astype(np.uint8), blockSize=5)
+    if starts is None:
+        return None
+    ends = _track(first, overlaid, starts, starts + sample(forth, starts))
+    kept = length(_track(overlaid, first, ends, starts) - starts) < TRACK_ROUND_TRIP_PX
+    return Flow(landing, sound, starts[kept], cv2.perspectiveTransform(ends, second_from_first)[kept])
+
+
+def _overlay(first: Array, second: Array) -> Array | None:
+    """The homography that lays most of the scene over itself, which leaves flow only the parallax to find."""
+    orb = cv2.ORB.create(600, nlevels=2, edgeThreshold=16, fastThreshold=7)
+    (here, described), (there, others) = (orb.detectAndCompute(photo, None) for photo in (first, second))
+    if min(len(here), len(there)) < LEAST_KEYPOINT_MATCHES:
+        return None
+    nearest = cv2.BFMatcher(cv2.NORM_HAMMING).knnMatch(described, others, k=2)
+    matches = [best for best, runner_up in nearest if best.distance < 0.8 * runner_up.distance]
+    if len(matches) < LEAST_KEYPOINT_MATCHES:
+        return None
+    starts = np.array([here[match.queryIdx].pt for match in matches])
+    ends = np.array([there[match.trainIdx].pt for match in matches])
+    similarity, agree = cv2.estimateAffinePartial2D(starts, ends, ransacReprojThreshold=20)
+    if similarity is None or agree.sum() < LEAST_KEYPOINT_MATCHES:
+        return None
+    return np.vstack([similarity, [0, 0, 1]])
+
+
+def _dense(first: Array, second: Array) -> Array:
+    search = cv2.DISOpticalFlow.create(cv2.DISOPTICAL_FLOW_PRESET_MEDIUM)
+    search.setPatchStride(4)
+    search.setGradientDescentIterations(12)
+    search.setVariationalRefinementIterations(3)
+    return search.calc(first, second, np.empty(0, np.float32))
+
+
+def _track(first: Array, second: Array, starts: Array, guesses: Array) -> Array:
+    ends, found, _ = cv2.calcOpticalFlowPyrLK(
+        first,
+        second,
+        starts,
+        guesses.copy(),
+        winSize=(11, 11),
+        maxLevel=0,
+        flags=cv2.OPTFLOW_USE_INITIAL_FLOW,
+    )
+    return np.where(found[..., None], ends, np.float32("nan"))
+
+
+def _in_view(points: Array, shape: tuple[int, ...]) -> Array:
+    return cv2.inRange(points, np.zeros(2), np.subtract(shape[1::-1], 1.0)) > 0
