@@ -7,11 +7,34 @@ import cv2
 import numpy as np
 
 from vision.arrays import Array, Image
-from vision.flow import follow, pixel_grid
-from vision.geometry import Pose
+from vision.flow import Flow, follow
+from vision.geometry import Pose, Size
+from vision.step import Step, explain, turn_alone
+from vision.stereo import distances
 
-VERSION = 1
-WORKING_PIXELS = 400 * 300
+VERSION = 2
+WORKING_PIXELS = 400 * 300  # lengths in pixels are at this size
+
+LEAST_CONTRAST = 2.0  # grey levels
+LEAST_SHARPNESS = 1.25
+LEAST_TRACKS = 40
+STRAY_PX = 1.0  # a track this far off its line is wrong, or its point moved
+LEAST_STILL_SHARE = 0.6
+RELIEF_PX = 1.0  # less could be tracking error or the lens's distortion
+LEAST_SLIDING_SHARE = 0.35  # fewer could be one thing that moved while the camera only turned
+LEAST_RELIEF_SHARE = 0.15
+LEAST_LEAD = 4.0  # in log-likelihood, over any motion that orders the depths differently
+LEAST_LIKENESS = 0.5
+LEAST_COVER = 0.1
+
+BLANK = "too dark or too plain to follow"
+BLURRED = "too blurred; hold still for each photo"
+NOT_ONE_VIEW = "the two photos have too little in common; keep the same things in view"
+NO_PARALLAX = "move further sideways, or include something nearer"
+MOVING = "too much moved between the two photos"
+FLAT = "the view is flat or far away; move further sideways, or include something nearer"
+AMBIGUOUS = "near cannot be told from far; move further sideways"
+TOO_LITTLE = "too little of the view could be matched; take a shorter step"
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,27 +57,68 @@ class Depth:
 
 
 def measure(first: Image, second: Image, first_pose: Pose, second_pose: Pose) -> Depth:
-    here, there = _grey(first), _grey(second)
-    flow = follow(here, there)
-    if flow is None:
-        return Depth(reason="the two photos do not show the same view")
-    if first_pose.world_from_camera is None or second_pose.world_from_camera is None:
-        return Depth(reason="the turn between the photos is unknown")
-    size = here.shape[1], here.shape[0]
-    rays = (
-        second_pose.rays(flow.landing + 0.5, size)
-        @ second_pose.world_from_camera.T
-        @ first_pose.world_from_camera
+    """The depth of the first of two photos of one size. What the poses lack is found from the pictures."""
+    if first.shape != second.shape:
+        return Depth(reason="the two photos differ in size")
+    photos = _grey(first), _grey(second)
+    if flaw := _flaw(photos[0]) or _flaw(photos[1]):
+        return Depth(reason=flaw)
+    flow = follow(*photos)
+    if flow is None or len(flow.starts) < LEAST_TRACKS:
+        return Depth(reason=NOT_ONE_VIEW)
+
+    size = photos[0].shape[1], photos[0].shape[0]
+    focal_px = first_pose.focal_px(size)
+    here, there = first_pose.rays(flow.starts + 0.5, size), second_pose.rays(flow.ends + 0.5, size)
+    slide_px = np.linalg.norm(here - there @ turn_alone(here, there, 1 / focal_px).T, axis=1) * focal_px
+    if np.mean(slide_px > RELIEF_PX) < LEAST_SLIDING_SHARE:
+        return Depth(reason=NO_PARALLAX)
+    steps = explain(here, there, focal_px, first_pose, second_pose)
+    if doubt := _doubt(steps, flow):
+        return Depth(reason=doubt)
+
+    distance = distances(*photos, (_lens(first_pose, size), _lens(second_pose, size)), steps[0], flow)
+    if np.isfinite(distance).mean() < LEAST_COVER:
+        return Depth(reason=TOO_LITTLE)
+    return Depth(distance)
+
+
+def _flaw(photo: Array) -> str:
+    """What, if anything, makes a photo useless on its own."""
+    fine, coarse = (cv2.GaussianBlur(photo.astype(np.float32), (0, 0), sigma) for sigma in (1, 3))
+    if coarse.std() < LEAST_CONTRAST:
+        return BLANK
+    return BLURRED if _sharpness(fine, coarse) < LEAST_SHARPNESS else ""
+
+
+def _sharpness(fine: Array, coarse: Array) -> float:
+    """How much steeper the edges are before smoothing than after, in the direction where that is least."""
+    return min(
+        cv2.norm(cv2.Sobel(fine, -1, *way)) / max(cv2.norm(cv2.Sobel(coarse, -1, *way)), 1e-6)
+        for way in ((1, 0), (0, 1))
     )
-    shift = (
-        rays[..., :2] / rays[..., 2:] * first_pose.focal_px(size)
-        + np.divide(size, 2)
-        - pixel_grid(here.shape)
-    )
-    parallax = np.maximum(np.linalg.norm(shift, axis=-1), 0.1)
-    if np.percentile(parallax, 75) < 3:
-        return Depth(reason="move further sideways")
-    return Depth(np.where(flow.sound, first_pose.focal_px(size) / parallax, np.nan))
+
+
+def _doubt(steps: list[Step], flow: Flow) -> str:
+    """Why the best account of the motion gives no depth, if it does not."""
+    best = steps[0]
+    still = (abs(best.across_px) < STRAY_PX) & (best.along_px > -STRAY_PX)
+    if still.sum() < max(LEAST_TRACKS, LEAST_STILL_SHARE * len(still)):
+        return MOVING
+    starts, ends = flow.starts[still], flow.ends[still]
+    _, on_plane = cv2.findHomography(starts, ends, cv2.RANSAC, RELIEF_PX, maxIters=200)
+    if 1 - on_plane.mean() < LEAST_RELIEF_SHARE:
+        return FLAT
+    for rival in steps[1:]:
+        close = rival.cost < best.cost + LEAST_LEAD
+        if close and np.corrcoef(rival.nearness[still], best.nearness[still])[0, 1] < LEAST_LIKENESS:
+            return AMBIGUOUS
+    return ""
+
+
+def _lens(pose: Pose, size: Size) -> Array:
+    focal_px = pose.focal_px(size)
+    return np.array([[focal_px, 0, (size[0] - 1) / 2], [0, focal_px, (size[1] - 1) / 2], [0, 0, 1]])
 
 
 def _grey(image: Image) -> Array:
