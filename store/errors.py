@@ -16,3 +16,7 @@ class BadFileError(LookbackError):
 
     def __str__(self) -> str:
         return f"{self.path}: {self.cause}"
+
+
+class DamageError(LookbackError):
+    """Something in the store is not as it was written."""

@@ -1,0 +1,59 @@
+"""Verifying a whole store: the log, the index against the log, and every photo that a fact names."""
+
+import tempfile
+from collections.abc import Iterator
+from itertools import islice, zip_longest
+from pathlib import Path
+
+import lmdb
+
+from store.errors import DamageError
+from store.fact import Fact
+from store.facts import FACTS_PER_TRANSACTION
+from store.index import Index
+from store.records import shots_in
+from store.store import Store
+
+
+def find_damage(store: Store) -> Iterator[str]:
+    """A line for each fault. Derived data is left out: a damaged value is made again when it is read."""
+    photos: set[str] = set()
+    with tempfile.TemporaryDirectory() as scratch:
+        rebuilt = Index(Path(scratch))
+        try:
+            yield from _read_log(store, rebuilt, photos)
+            # Writers are held up only for what they added meanwhile, and for the comparison.
+            with store.facts.locked():
+                faults = [*_read_log(store, rebuilt, photos), *_compare(store, rebuilt)]
+        finally:
+            rebuilt.close()
+    yield from faults
+    for photo in sorted(photos):
+        try:
+            store.photos.get(photo)
+        except DamageError as damage:
+            yield str(damage)
+
+
+def _read_log(store: Store, rebuilt: Index, photos: set[str]) -> Iterator[str]:
+    indexed = store.facts.index.summary().log_bytes
+    lines = (line for line in store.facts.log.read(rebuilt.summary().log_bytes) if line[1] <= indexed)
+    while batch := list(islice(lines, FACTS_PER_TRANSACTION)):
+        facts = [line for line, _ in batch if isinstance(line, Fact)]
+        yield from (str(line) for line, _ in batch if isinstance(line, DamageError))
+        photos.update(shot["photo"] for fact in facts for shot in shots_in(fact))
+        rebuilt.add(facts, batch[-1][1])
+
+
+def _compare(store: Store, rebuilt: Index) -> Iterator[str]:
+    index, log = store.facts.index, store.facts.log
+    if rebuilt.summary().log_bytes < index.summary().log_bytes:
+        yield f"{log.path}: damaged (it ends before the last fact in the index)"
+    try:
+        for ours, theirs in zip_longest(index.entries(), rebuilt.entries()):
+            if ours != theirs:
+                table, key, _ = ours or theirs
+                yield f"{index.path}: differs from the log, first at {table} {key.decode(errors='replace')}"
+                return
+    except lmdb.Error as error:
+        yield f"{index.path}: damaged ({error})"

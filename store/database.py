@@ -1,0 +1,62 @@
+"""Opening and walking an LMDB database."""
+
+from collections.abc import Iterator, Sequence
+from itertools import islice, takewhile
+from pathlib import Path
+from typing import TypeAlias
+
+import lmdb
+
+from store.disk import make_folder
+from store.errors import DamageError
+
+MAP_BYTES = 32 << 30  # address space only. Growing the map later would break open transactions
+PAGE_OF_KEYS = 256
+
+Transaction: TypeAlias = "lmdb.Transaction[bytes]"
+
+
+class Database:
+    def __init__(self, folder: Path, tables: Sequence[str]) -> None:
+        make_folder(folder)
+        self.path = folder / "data.mdb"
+        try:
+            # Without metasync a power cut may lose the last commit, and both databases can make it again.
+            self.env = lmdb.open(
+                str(folder), map_size=MAP_BYTES, max_dbs=len(tables), metasync=False, readahead=False
+            )
+        except (lmdb.InvalidError, lmdb.CorruptedError, lmdb.VersionMismatchError) as error:
+            raise DamageError(f"{self.path}: damaged ({error})") from error
+        if self.path.stat().st_size < self._used_bytes():  # reading past the end would be a SIGBUS
+            self.env.close()
+            raise DamageError(f"{self.path}: damaged (cut short)")
+        self.env.reader_check()
+        self.tables = {name: self.env.open_db(name.encode()) for name in tables}
+
+    def _used_bytes(self) -> int:
+        return (self.env.info()["last_pgno"] + 1) * self.env.stat()["psize"]
+
+    def get(self, table: str, key: bytes) -> bytes | None:
+        with self.env.begin() as txn:
+            return txn.get(key, db=self.tables[table])
+
+    def under(
+        self, txn: Transaction, table: str, prefix: bytes, start: bytes = b""
+    ) -> Iterator[tuple[bytes, bytes]]:
+        cursor = txn.cursor(self.tables[table])
+        if cursor.set_range(start or prefix):
+            yield from takewhile(lambda item: item[0].startswith(prefix), cursor)
+
+    def walk(self, table: str, prefix: bytes = b"") -> Iterator[tuple[bytes, bytes]]:
+        """Like `under`, but holding no transaction while the caller works: a long reader bloats the file."""
+        start = prefix
+        while True:
+            with self.env.begin() as txn:
+                page = list(islice(self.under(txn, table, prefix, start), PAGE_OF_KEYS))
+            yield from page
+            if len(page) < PAGE_OF_KEYS:
+                return
+            start = page[-1][0] + b"\0"
+
+    def close(self) -> None:
+        self.env.close()

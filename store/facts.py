@@ -1,0 +1,94 @@
+"""Committing facts: first to the log, then to the index, under one lock for all processes."""
+
+import logging
+import secrets
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from itertools import islice, takewhile
+from pathlib import Path
+from threading import Lock
+
+from store.errors import DamageError
+from store.fact import Draft, Fact
+from store.index import Index, Summary
+from store.log import Log
+
+FACTS_PER_TRANSACTION = 2000  # bounds memory while an index is rebuilt
+FACTS_PER_READ = 64
+
+log = logging.getLogger(__name__)
+
+
+@dataclass
+class Action:
+    """Facts committed with the same Action are taken back by one undo."""
+
+    id: str | None = None
+
+
+class Facts:
+    def __init__(self, folder: Path) -> None:
+        self.log = Log(folder / "facts.log")
+        self.index = Index(folder / "index")
+        self._lock_path = folder / "facts.lock"
+        self._threads = Lock()
+        # New each time, so that a cloned card or a restored backup never repeats an id.
+        self._writer = secrets.token_hex(8)
+        if self.log.size() > self.index.summary().log_bytes:
+            with self.locked():
+                self._catch_up()
+
+    def commit(self, drafts: Sequence[Draft], action: Action | None = None) -> list[Fact]:
+        """Once this returns, the facts outlast a power cut. Any photo they name must be stored already."""
+        with self.locked():
+            summary = self._catch_up()
+            ids = [Fact.make_id(summary.counter + 1 + i, self._writer) for i in range(len(drafts))]
+            action_id = (action.id or ids[0]) if action else None
+            facts = [Fact(fact_id, *draft, action_id) for fact_id, draft in zip(ids, drafts, strict=True)]
+            self.index.add(facts, self.log.append(facts, summary.log_bytes))
+        if action:
+            action.id = action_id
+        return facts
+
+    def get(self, kind: str, key: str) -> Fact | None:
+        return self.index.standing(kind, key)
+
+    def all(self, kind: str) -> Iterator[Fact]:
+        """The standing facts of a kind, in the order of their keys."""
+        return map(self.index.fact, self.index.standing_ids(kind))
+
+    def count(self, kind: str) -> int:
+        return self.index.summary().counts.get(kind, 0)
+
+    def since(self, log_bytes: int) -> tuple[list[Fact], int]:
+        """Some of the facts that any writer has committed past a point in the log, and the next point."""
+        end = self.index.summary().log_bytes
+        if log_bytes >= end:
+            return [], end
+        lines = list(islice(takewhile(lambda line: line[1] <= end, self.log.read(log_bytes)), FACTS_PER_READ))
+        return [line for line, _ in lines if isinstance(line, Fact)], lines[-1][1] if lines else end
+
+    @contextmanager
+    def locked(self) -> Iterator[None]:
+        from filelock import FileLock  # slow to import, and commands that only read never need it
+
+        with self._threads, FileLock(self._lock_path).acquire(poll_interval=0.002):
+            yield
+
+    def _catch_up(self) -> Summary:
+        """Index what a writer logged just before it died, or the whole log if the index is lost."""
+        summary, size = self.index.summary(), self.log.size()
+        if size < summary.log_bytes:
+            raise DamageError(f"{self.log.path}: damaged (cut short, {size} of {summary.log_bytes} bytes)")
+        if size == summary.log_bytes:
+            return summary
+        if summary.log_bytes == 0:
+            log.warning("%s is missing or empty; rebuilding it from %s", self.index.path, self.log.path)
+        lines = self.log.read(summary.log_bytes)
+        while batch := list(islice(lines, FACTS_PER_TRANSACTION)):
+            for line, _ in batch:
+                if isinstance(line, DamageError):
+                    log.warning("%s", line)
+            self.index.add([line for line, _ in batch if isinstance(line, Fact)], batch[-1][1])
+        return self.index.summary()

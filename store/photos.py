@@ -1,0 +1,33 @@
+"""Photos as plain JPEG files, each kept once, under the SHA-256 of its bytes."""
+
+import hashlib
+from pathlib import Path
+
+from store.disk import write_whole
+from store.errors import DamageError
+
+
+class Photos:
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+
+    def path(self, photo: str) -> Path:
+        return self.folder / photo[:2] / f"{photo}.jpg"
+
+    def put(self, jpeg: bytes) -> str:
+        """Storing a photo again mends a lost or damaged copy."""
+        photo = hashlib.sha256(jpeg).hexdigest()
+        path = self.path(photo)
+        if not path.exists() or path.read_bytes() != jpeg:
+            write_whole(path, jpeg)
+        return photo
+
+    def get(self, photo: str) -> bytes:
+        path = self.path(photo)
+        try:
+            jpeg = path.read_bytes()
+        except OSError as error:
+            raise DamageError(f"{path}: {error.strerror}") from error
+        if hashlib.sha256(jpeg).hexdigest() != photo:
+            raise DamageError(f"{path}: damaged (its checksum is wrong)")
+        return jpeg

@@ -1,0 +1,77 @@
+"""The kinds of fact in format 1, and the value of each. docs/store.md gives their keys."""
+
+from typing import NotRequired, TypedDict
+
+from store.fact import Fact
+
+FRAME = "frame"  # Shot
+LESSON = "lesson"  # Lesson
+VIEW = "view"  # View
+CALIBRATION = "calibration"  # Calibration
+CLASS = "class"  # a name
+PLACE = "place"  # a name
+
+
+class Calibration(TypedDict):
+    hfov_deg: float
+    camera_from_imu: list[list[float]]
+
+
+class Attitude(TypedDict):
+    """The filter's state at an exposure, as in vision.attitude."""
+
+    world_from_imu: list[float]
+    gyro_only: list[float]
+    has_heading: bool
+    settled: bool
+    epoch: int
+
+
+class Moment(TypedDict):
+    boot: str
+    monotonic_s: float
+    utc_s: float
+    trusted: bool
+
+
+class Shot(TypedDict):
+    """A photo and what was measured with it. Camera pose and UTC are derived from these."""
+
+    photo: str
+    source: str
+    # Taken by a device, live or recorded:
+    moment: NotRequired[Moment]
+    calibration: NotRequired[str]
+    attitude: NotRequired[Attitude]
+    # Imported:
+    original: NotRequired[str]  # the digest of the user's file, if that was not a JPEG
+    pose: NotRequired[dict[str, float]]
+    taken: NotRequired[str]  # ISO 8601, with no offset if the photo gave none
+    position: NotRequired[list[float]]  # latitude, longitude
+
+
+class Lesson(TypedDict):
+    shot: Shot
+    classes: list[str]  # the id that each value of the mask stands for
+    mask: str  # a PNG, in base64
+    taught_as: str  # a digest of what the user gave, to know it again
+
+
+class View(TypedDict):
+    place: str
+    name: str
+    shots: list[Shot]  # one photo, or a turn-back-and-look pair
+    taught_as: str
+
+
+def content_of(shot: Shot) -> str:
+    """The digest of the photo as the user knows it. Lessons and views are kept under it."""
+    return shot.get("original", shot["photo"])
+
+
+def shots_in(fact: Fact) -> list[Shot]:
+    if fact.value is None or fact.kind not in (FRAME, LESSON, VIEW):
+        return []
+    if fact.kind == VIEW:
+        return list(fact.value["shots"])
+    return [fact.value["shot"] if fact.kind == LESSON else fact.value]

@@ -1,0 +1,56 @@
+"""A store: one folder with the facts, the photos and what is derived from them."""
+
+import json
+from pathlib import Path
+from typing import Self
+
+from store.derived import Derived
+from store.disk import make_folder, write_whole
+from store.errors import DamageError, LookbackError
+from store.facts import Facts
+from store.photos import Photos
+
+FORMAT = 1
+MARKER = "lookback-store.json"
+
+
+class Store:
+    """Open one at most once in a process, and share it between threads."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        _claim(folder)
+        self.photos = Photos(folder / "photos")
+        self.facts = Facts(folder)
+        self.derived = Derived(folder / "derived")
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.derived.close()
+        self.facts.index.close()
+
+
+def _claim(folder: Path) -> None:
+    """Make a new store, or make sure that an old one is of a format that this release reads."""
+    marker = folder / MARKER
+    if folder.is_file():
+        raise LookbackError(f"{folder}: is a file, and a store is a folder")
+    make_folder(folder, mode=0o700)  # photos and positions are private
+    names = {path.name for path in folder.iterdir() if not path.name.startswith(".")} - {"lost+found"}
+    if MARKER not in names:
+        if "facts.log" in names:
+            raise DamageError(f"{marker}: missing, so the format of this store is not known")
+        if names and not marker.exists():
+            raise LookbackError(f"{folder}: holds other files and is not a store. Name a new or empty folder")
+        write_whole(marker, json.dumps({"format": FORMAT}).encode())
+    try:
+        version = int(json.loads(marker.read_bytes())["format"])
+    except (ValueError, KeyError, TypeError) as error:
+        raise DamageError(f"{marker}: damaged") from error
+    if version != FORMAT:
+        raise LookbackError(
+            f"{folder}: is a store of format {version}, and this release reads format {FORMAT}. "
+            "Upgrade Lookback"
+        )
