@@ -1,0 +1,140 @@
+"""Photos: JPEG files kept byte for byte, and PNG files turned into JPEG."""
+
+import hashlib
+import io
+import struct
+from dataclasses import dataclass, field
+from datetime import datetime
+from pathlib import Path
+
+import numpy as np
+from PIL import Image as Pillow
+from PIL.JpegImagePlugin import JpegImageFile
+from PIL.PngImagePlugin import PngImageFile
+
+from store.errors import BadFileError
+from store.formats import exif
+from store.formats.files import MAX_FILE_BYTES, MEGABYTE, blaming, read_bytes
+from vision.arrays import Image
+from vision.geometry import Size
+
+MAX_PIXELS = 120_000_000
+MAX_WHOLE_PIXELS = 64_000_000  # colour PNG and progressive JPEG, which cannot be decoded in little memory
+PNG_START = b"\x89PNG\r\n\x1a\n"
+DAMAGED = "is damaged or half-written"
+
+_JPEG_START, _JPEG_END = b"\xff\xd8\xff", b"\xff\xd9"
+_SCAN, _PROGRESSIVE = 0xDA, 0xC2
+_FRAME_HEADERS = set(range(0xC0, 0xD0)) - {0xC4, 0xC8, 0xCC}
+_TO_UPRIGHT = {
+    2: Pillow.Transpose.FLIP_LEFT_RIGHT,
+    3: Pillow.Transpose.ROTATE_180,
+    4: Pillow.Transpose.FLIP_TOP_BOTTOM,
+    5: Pillow.Transpose.TRANSPOSE,
+    6: Pillow.Transpose.ROTATE_270,
+    7: Pillow.Transpose.TRANSVERSE,
+    8: Pillow.Transpose.ROTATE_90,
+}
+
+
+@dataclass(frozen=True)
+class Photo:
+    jpeg: bytes = field(repr=False)
+    digest: str  # SHA-256 of the user's file, so a PNG keeps its identity whatever the JPEG encoder does
+    size: Size  # after EXIF rotation
+    taken: datetime | None = None  # naive if the photo does not tell its offset from UTC
+    position: tuple[float, float] | None = None  # latitude, longitude
+    hfov_deg: float | None = None
+
+
+def read_photo(path: Path) -> Photo:
+    return photo_from_bytes(read_bytes(path), path)
+
+
+def photo_from_bytes(data: bytes, name: Path | str) -> Photo:
+    """The content decides the format, since extensions lie."""
+    with blaming(name, DAMAGED):
+        if data.startswith(PNG_START):
+            jpeg, block = _jpeg_from_png(data, name)
+        else:
+            check_jpeg(data, name)
+            jpeg, block = data, JpegImageFile(io.BytesIO(data)).info.get("exif", b"")
+    _, size = decode(jpeg, 1, name)  # proves that it can be decoded, before it becomes a fact
+    digest = hashlib.sha256(data).hexdigest()
+    return Photo(jpeg, digest, size, exif.taken(block), exif.position(block), exif.hfov_deg(block, size))
+
+
+def check_jpeg(data: bytes, name: Path | str) -> None:
+    """Raise unless `data` is a whole JPEG within the limits. Decodes nothing."""
+    if not data:
+        raise BadFileError(name, "is empty")
+    if len(data) > MAX_FILE_BYTES:
+        raise BadFileError(name, f"is larger than the limit of {MAX_FILE_BYTES // MEGABYTE} MB")
+    if not data.startswith(_JPEG_START):
+        raise BadFileError(name, "is not a JPEG photo")
+    # Step over the headers, since a thumbnail in them has an end marker of its own.
+    at = 2
+    with blaming(name, DAMAGED):
+        while 0 <= (at := data.find(b"\xff", at)) < len(data) - 9 and (marker := data[at + 1]) != _SCAN:
+            if marker in _FRAME_HEADERS:
+                height, width = struct.unpack_from(">HH", data, at + 5)
+                check_pixels(
+                    (width, height), MAX_WHOLE_PIXELS if marker == _PROGRESSIVE else MAX_PIXELS, name
+                )
+            at += 1 if marker in (0x00, 0xFF) else 2 + int.from_bytes(data[at + 2 : at + 4])
+    # Compressed pixels never hold the marker. Phones append depth maps and video after it.
+    if at < 0 or data[at + 1 : at + 2] != bytes([_SCAN]) or data.rfind(_JPEG_END, at) < 0:
+        raise BadFileError(name, "is half-written: the picture stops before its end")
+
+
+def check_pixels(size: Size, limit: int, name: Path | str) -> None:
+    if size[0] * size[1] > limit:
+        raise BadFileError(name, f"is {size[0]}x{size[1]}, over the limit of {limit / 1e6:g} megapixels")
+
+
+def decode(jpeg: bytes, pixels: int, name: Path | str = "") -> tuple[Image, Size]:
+    """The upright picture, at the smallest of JPEG's scales that keeps about `pixels`, and its full size."""
+    check_jpeg(jpeg, name)
+    with blaming(name, DAMAGED):
+        picture = JpegImageFile(io.BytesIO(jpeg))
+        width, height = picture.size
+        shrink = next((by for by in (8, 4, 2) if width * height >= 0.9 * pixels * by * by), 1)
+        picture.draft("RGB", (max(width // shrink, 1), max(height // shrink, 1)))
+        picture.decodermaxblock = MEGABYTE
+        orientation = exif.orientation(picture.info.get("exif", b""))
+        image = np.asarray(_upright_rgb(picture, orientation))
+    return image, (height, width) if orientation >= 5 else (width, height)
+
+
+def _upright_rgb(picture: Pillow.Image, orientation: int) -> Pillow.Image:
+    if picture.mode != "RGB":
+        picture = picture.convert("RGB")
+    return picture.transpose(_TO_UPRIGHT[orientation]) if orientation in _TO_UPRIGHT else picture
+
+
+def open_png(data: bytes, name: Path | str) -> PngImageFile:
+    """A PNG that is whole and within the limits, with its pixels not yet decoded."""
+    if not data.startswith(PNG_START):
+        raise BadFileError(name, "is not a PNG picture")
+    with blaming(name, DAMAGED):
+        PngImageFile(io.BytesIO(data)).verify()  # loading alone ignores the pixels' checksums
+        picture = PngImageFile(io.BytesIO(data))
+    check_pixels(picture.size, MAX_PIXELS if picture.mode in ("1", "L", "P") else MAX_WHOLE_PIXELS, name)
+    return picture
+
+
+def _jpeg_from_png(data: bytes, name: Path | str) -> tuple[bytes, bytes]:
+    """An upright JPEG, and the EXIF block of the PNG."""
+    picture: Pillow.Image = open_png(data, name)
+    check_pixels(picture.size, MAX_WHOLE_PIXELS, name)
+    picture.load()
+    block = picture.info.get("exif", b"")
+    if picture.mode == "I;16":  # converting would clip, not scale
+        picture = picture.point(lambda value: value / 257).convert("L")
+    elif picture.has_transparency_data:
+        layer = picture if picture.mode == "RGBA" else picture.convert("RGBA")
+        picture = Pillow.new("RGB", layer.size, "white")
+        picture.paste(layer, mask=layer)
+    out = io.BytesIO()
+    _upright_rgb(picture, exif.orientation(block)).save(out, "JPEG", quality=95, subsampling=0)
+    return out.getvalue(), block

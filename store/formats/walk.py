@@ -1,0 +1,89 @@
+"""Lists the files under the paths that a user gives, without the litter."""
+
+import os
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from store.errors import BadFileError
+from store.formats.files import blaming
+
+STORE_MARKER = "lookback-store.json"
+OVERLAY_ENDING = ".overlay.jpg"
+
+_LITTER = re.compile(
+    r"^(\.|~\$|~syncthing~)"
+    r"|^(__MACOSX|@eaDir|#recycle|\$RECYCLE\.BIN|System Volume Information|lost\+found)$"
+    r"|^(Thumbs\.db|desktop\.ini)$"
+    r"|\.sync-conflict-|conflicted copy|_conflict-\d{8}-\d{6}"
+    r"|(\.tmp|\.part|\.partial|\.crdownload|~)$"
+    rf"|{re.escape(OVERLAY_ENDING)}$",
+    re.IGNORECASE,
+)
+
+
+@dataclass(frozen=True)
+class Folder:
+    """The files directly in one folder."""
+
+    path: Path
+    top: Path  # the folder that the user gave, or this one if they named files in it
+    files: list[Path]
+    named: set[Path] | None = None  # the files that the user named; None if all are meant
+
+
+def walk(paths: Iterable[Path]) -> Iterator[Folder | BadFileError]:
+    """Each folder once, however many paths or links lead to it."""
+    seen: set[Path] = set()
+    named: dict[Path, set[Path]] = {}
+    for path in paths:
+        try:
+            with blaming(path):
+                path.stat()
+                if path.is_dir():
+                    yield from _walk_tree(path, seen)
+                elif not _LITTER.search(path.name):
+                    named.setdefault(path.parent, set()).add(path)
+        except BadFileError as error:
+            yield error
+    for folder, files in named.items():
+        try:
+            beside = _entries(folder)[0]
+        except BadFileError:  # a folder may let its files be read, yet not listed
+            beside = []
+        yield Folder(folder, folder, sorted({*beside, *files}), files)
+
+
+def _walk_tree(top: Path, seen: set[Path]) -> Iterator[Folder | BadFileError]:
+    waiting = [top]
+    links: list[Path] = []  # followed last, so that a folder goes by its own name
+    while waiting or links:
+        folder = (waiting or links).pop()
+        if (real := folder.resolve()) in seen:
+            continue
+        seen.add(real)
+        try:
+            files, folders = _entries(folder)
+        except BadFileError as error:
+            yield error
+            continue
+        if folder / STORE_MARKER not in files:
+            yield Folder(folder, top, files)
+            for inner in reversed(folders):
+                if not inner.is_symlink():
+                    waiting.append(inner)
+                elif not real.is_relative_to(inner.resolve()):  # a link upward would take in the neighbours
+                    links.append(inner)
+
+
+def _entries(folder: Path) -> tuple[list[Path], list[Path]]:
+    """Files and folders, sorted. A broken link counts as a file, so that its reader names it."""
+    files: list[Path] = []
+    folders: list[Path] = []
+    with blaming(folder), os.scandir(folder) as entries:
+        for entry in sorted(entries, key=lambda entry: entry.name):
+            if not _LITTER.search(entry.name):
+                is_folder = os.path.isdir(entry) if entry.is_symlink() else entry.is_dir()  # noqa: PTH112
+                (folders if is_folder else files).append(folder / entry.name)
+    return files, folders
