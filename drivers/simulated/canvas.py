@@ -1,7 +1,7 @@
 """Draws flat, textured panels in perspective, with a class and a depth for every pixel."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -19,6 +19,7 @@ CLASSES = ("sky", "grass", "path", "tree", "building", "rock", "fence", "hill")
 HAZE = (188, 208, 226)
 HAZE_M = 520.0  # where 63% of a thing's colour is lost in the air
 NEAREST_M = 0.05
+STRIP_ROWS = 48
 
 
 class Texture:
@@ -50,6 +51,18 @@ class Panel:
     swivels: bool = False
 
 
+@dataclass(frozen=True, eq=False)
+class Strip:
+    """Some rows of a canvas, and the step in the world that takes each pixel's ray 1 m deeper."""
+
+    rgba: Pixels
+    labels: Pixels
+    nearness: Pixels
+    east: Pixels
+    north: Pixels
+    up: Pixels
+
+
 class Canvas:
     """One frame in the making. Pixel centres are at whole numbers, as OpenCV has them."""
 
@@ -65,9 +78,13 @@ class Canvas:
         self.labels: Pixels = np.zeros((height, width), np.uint8)
         self.nearness: Pixels = np.zeros((height, width), np.float32)  # 1 / depth: linear across a panel
 
-    def rays(self) -> list[Pixels]:
-        """East, north and up of the step that takes each pixel's ray 1 m deeper."""
-        return [_ramp(row, *self.size) for row in np.linalg.inv(self.pixel_from_ray)]
+    def strips(self) -> Iterator[Strip]:
+        """The frame a few rows at a time, which keeps the memory for working on them small."""
+        for top in range(0, self.size[1], STRIP_ROWS):
+            rows = slice(top, top + STRIP_ROWS)
+            ray_from_pixel = np.linalg.inv(self.pixel_from_ray) @ [[1, 0, 0], [0, 1, top], [0, 0, 1]]
+            rays = (_ramp(axis, self.size[0], len(self.labels[rows])) for axis in ray_from_pixel)
+            yield Strip(self.rgba[rows], self.labels[rows], self.nearness[rows], *rays)
 
     def draw(self, panels: Sequence[Panel]) -> None:
         edges = np.array([(p.across_m, p.down_m, p.top_left_m - self.eye_m) for p in panels])
@@ -119,9 +136,9 @@ class Canvas:
         nearness = _ramp(panel_from_box[2], *size)
         shows = cv2.compare(nearness, self.nearness[box], cv2.CMP_GT)
         alpha = cv2.extractChannel(paint, 3)
-        behind = cv2.multiply(self.rgba[box], cv2.merge([~alpha] * 4), scale=1 / 255)
+        behind = cv2.multiply(self.rgba[box], cv2.merge([255 - alpha] * 4), scale=1 / 255)
         cv2.add(paint, behind, dst=self.rgba[box], mask=shows)
-        solid = shows & cv2.threshold(alpha, 127, 255, cv2.THRESH_BINARY)[1]
+        solid = cv2.bitwise_and(shows, cv2.threshold(alpha, 127, 255, cv2.THRESH_BINARY)[1])
         cv2.copyTo(nearness, solid, self.nearness[box])
         cv2.copyTo(np.full_like(solid, CLASSES.index(panel.kind)), solid, self.labels[box])
 
@@ -129,7 +146,8 @@ class Canvas:
 def _ramp(weights: Floats, width: int, height: int) -> Pixels:
     """`weights @ (x, y, 1)` at every pixel."""
     along = (weights[0] * np.arange(width) + weights[2]).astype(np.float32)
-    return along + (weights[1] * np.arange(height)).astype(np.float32)[:, None]
+    ramp: Pixels = along + (weights[1] * np.arange(height)).astype(np.float32)[:, None]
+    return ramp
 
 
 def _in_front(corners: Floats) -> Floats:
@@ -139,7 +157,7 @@ def _in_front(corners: Floats) -> Floats:
         for a, b in zip(corners, np.roll(corners, 1, axis=0), strict=True):
             if (a[2] < NEAREST_M) != (b[2] < NEAREST_M):
                 points.append(a + (b - a) * (NEAREST_M - a[2]) / (b[2] - a[2]))
-    kept = np.array(points)
+    kept: Floats = np.array(points)
     return kept[:, :2] / kept[:, 2:]
 
 

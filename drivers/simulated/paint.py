@@ -18,10 +18,11 @@ def noise(
     while cell_px >= finest_px:
         rows, columns = (int(side / cell_px) + 2 for side in shape)
         total = cv2.resize(total, (columns, rows), interpolation=cv2.INTER_CUBIC)
-        total += strength * rng.standard_normal((rows, columns), np.float32)
+        total = cv2.scaleAdd(rng.standard_normal((rows, columns), np.float32), strength, total)
         cell_px, strength = cell_px / 2, strength * keep
-    total = cv2.resize((total - total.mean()) / total.std(), shape[::-1], interpolation=cv2.INTER_CUBIC)
-    return total
+    total = (total - total.mean()) / total.std()
+    cloudy: Pixels = cv2.resize(total, shape[::-1], interpolation=cv2.INTER_CUBIC)
+    return cloudy
 
 
 def grid(shape: tuple[int, int]) -> tuple[Pixels, Pixels]:
@@ -125,13 +126,31 @@ def bush(rng: Generator, leaf: Colour, blossom: Colour | None = None) -> Texture
     return Texture(rgb, alpha)
 
 
+def tuft(rng: Generator, flower: Colour | None = None) -> Texture:
+    """Long grass, perhaps with flowers in it."""
+    tone, heads = np.zeros((2, 80, 128), np.uint8)
+    for blade in range(70):
+        root = rng.uniform(-1, 1)
+        lean, tall = 18 * root + rng.normal(0, 6), rng.uniform(25, 72) * (1 - 0.5 * root**2)
+        line = [(64 + 28 * root + lean * part**2, 79 - tall * part) for part in (0, 0.4, 0.75, 1)]
+        points = np.array(line, np.int32)
+        cv2.polylines(tone, [points], False, int(rng.integers(110, 190)))
+        if blade % 6 == 0:
+            cv2.circle(heads, points[-1].tolist(), 3, 255, -1)
+    rgb = lit(tone / 255 * (0.7 + 0.6 * grid((80, 128))[1]), (104, 134, 52))
+    if flower:
+        rgb[heads > 0], tone[heads > 0] = flower, 255
+    return Texture(rgb, tone > 0)
+
+
 def rock(rng: Generator, stone: Colour) -> Texture:
     """A boulder: a dome, chipped by planes that each take their own light."""
     shape = (208, 288)
     x, y = grid(shape)
     rough = noise(rng, shape, 48, keep=0.72)
     x, y = x + 0.012 * rough, y + 0.012 * noise(rng, shape, 32)
-    bulge, tone = np.full(shape, 9, np.float32), np.zeros(shape, np.float32)
+    bulge: Pixels = np.full(shape, 9, np.float32)
+    tone: Pixels = np.zeros(shape, np.float32)
     for angle in np.linspace(-0.6, np.pi + 0.6, 24).tolist():
         slope = float(rng.uniform(0.3, 3.2))
         right, up = slope * float(np.cos(angle)), slope * float(np.sin(angle))
@@ -154,9 +173,10 @@ def _courses(rng: Generator, shape: tuple[int, int], tall: int, wide: int) -> Pi
     y, x = np.indices(shape)
     row = y // tall
     x = x + rng.integers(0, wide, row.max() + 1)[row]
-    blocks = rng.normal(0.5, 0.055, (row.max() + 1, x.max() // wide + 1)).astype(np.float32)[row, x // wide]
-    blocks[(y % tall == 0) | (x % wide == 0)] -= 0.2
-    return cv2.GaussianBlur(blocks + 0.03 * noise(rng, shape, 40, keep=0.85), (0, 0), 0.6)
+    blocks = rng.normal(0.5, 0.04, (row.max() + 1, x.max() // wide + 1)).astype(np.float32)[row, x // wide]
+    blocks[(y % tall == 0) | (x % wide == 0)] -= 0.16
+    weathered: Pixels = blocks + 0.03 * noise(rng, shape, 40, keep=0.85)
+    return cv2.GaussianBlur(weathered, (0, 0), 0.6)
 
 
 def roof(rng: Generator, length_m: float, slope_m: float, colour: Colour) -> Texture:
@@ -209,8 +229,8 @@ def fence(rng: Generator, colour: Colour, pickets: bool) -> Texture:
         cv2.line(flat, (0, top), (320, top + int(rng.integers(-3, 4))), 76, 13)
         cv2.line(flat, (0, top - 3), (320, top - 3), 128, 7)
     for left in range(4, 320, 32 if pickets else 320):
-        top = int(rng.integers(2, 9))
-        post = [(left, 160), (left, top + 8), (left + 9, top), (left + 18, top + 8), (left + 18, 160)]
+        top, wide = int(rng.integers(2, 9)), 18 if pickets else 26
+        post = [(left, 160), (left, top + 8), (left + 9, top), (left + wide, top + 8), (left + wide, 160)]
         cv2.fillPoly(flat, [np.array(post, np.int32)], int(rng.integers(115, 140)))
         cv2.line(flat, post[3], post[4], 70, 3)
     grain = cv2.resize(noise(rng, (160, 80), 8, 1, keep=0.9), shape[::-1])

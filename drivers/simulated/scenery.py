@@ -18,6 +18,7 @@ SITES = {
 }
 UP = np.array([0.0, 0.0, 1.0])
 SHADOW_PER_M = np.array([0.35, 0.2])  # east and north, for each metre of height
+SHADOWS_WITHIN_M = 42.0  # farther out they are thinner than a pixel, and would flicker
 RING = np.exp(2j * np.pi * np.arange(16) / 16).view(float).reshape(-1, 2)
 
 
@@ -37,7 +38,7 @@ class Style:
 
 
 BARN = Style((158, 58, 44), (112, 116, 122), True, "g", "www")
-COTTAGE = Style((226, 220, 204), (172, 88, 56), False, "ww", "wdww")
+COTTAGE = Style((244, 236, 218), (172, 88, 56), False, "ww", "wdww")
 CABIN = Style((122, 88, 56), (84, 100, 78), True, "d", "ww")
 
 
@@ -57,12 +58,14 @@ class Scenery:
         self._rng = rng
         self._oak = Species(paint.broadleaf(rng, (70, 112, 44)), "tree")
         self._lime = Species(paint.broadleaf(rng, (104, 136, 48)), "tree")
-        self._maple = Species(paint.broadleaf(rng, (190, 104, 36)), "tree")
-        self._birch = Species(paint.broadleaf(rng, (166, 160, 54), bark=(214, 210, 198)), "tree")
+        self._maple = Species(paint.broadleaf(rng, (172, 96, 38)), "tree")
+        self._birch = Species(paint.broadleaf(rng, (156, 150, 58), bark=(214, 210, 198)), "tree")
         self._spruce = Species(paint.conifer(rng, (44, 90, 60)), "tree")
         self._fir = Species(paint.conifer(rng, (60, 100, 50)), "tree")
         self._shrub = Species(paint.bush(rng, (64, 108, 48)), "tree")
         self._rose = Species(paint.bush(rng, (58, 100, 52), blossom=(226, 112, 150)), "tree")
+        flowers = (None, (246, 244, 232), (244, 204, 60), (150, 120, 214))
+        self._tufts = [Species(paint.tuft(rng, flower), "grass") for flower in flowers]
         stones = ((140, 138, 134), (156, 144, 126), (122, 124, 128), (148, 142, 136))
         self._rocks = [Species(paint.rock(rng, stone), "rock") for stone in stones]
         self._rails = paint.fence(rng, (150, 124, 94), pickets=False)
@@ -74,6 +77,8 @@ class Scenery:
         self._cottage_garden(cottage)
         for here, there in pairwise([barn, garden, cottage, barn]):
             self._path(here.position_m, there.position_m)
+        for site, flower in zip(SITES.values(), self._tufts[1:], strict=True):
+            self._meadow(site, [self._tufts[0], flower])
         self._woods()
         self._range(radius_m=330, height_m=36, colour=(84, 122, 58), ruggedness=0.3)
         self._range(radius_m=620, height_m=135, colour=(84, 104, 128), ruggedness=0.75)
@@ -81,30 +86,45 @@ class Scenery:
     def _farmyard(self, site: Stance) -> None:
         self._building(seen_from(site, 3.6, 21), site.heading_deg + 32, (7, 10, 3.8), BARN)
         self._path(site.position_m, seen_from(site, 1.0, 16.5))
-        self._fence(self._rails, 1.1, seen_from(site, -1.7, 2.6), seen_from(site, -2.6, 15))
+        self._fence(self._rails, 1.1, seen_from(site, -3.2, 3.2), seen_from(site, -1.1, 5.4))
+        self._fence(self._rails, 1.1, seen_from(site, -1.1, 5.4), seen_from(site, -6.5, 13))
         self._plant(site, self._oak, (-7.2, 16, 8), (13, 27, 10))
         self._plant(site, self._lime, (-5, 31, 7.5))
         self._plant(site, self._shrub, (4.4, 8.5, 1.2), (6.4, 14, 1.4), (-2.2, 19, 1.3))
-        self._boulders(site, (2.2, 4.7, 0.65), (3.1, 6.2, 0.4), (3, 12, 0.5))
+        self._boulders(site, (2.3, 4.7, 0.65), (2.3, 6.8, 0.35), (3, 12, 0.5))
 
     def _rock_garden(self, site: Stance) -> None:
         self._building(seen_from(site, -6, 27), site.heading_deg - 40, (4.2, 5.5, 2.5), CABIN)
-        self._path(site.position_m, seen_from(site, -0.2, 9), seen_from(site, -4.2, 24.5))
-        self._boulders(site, (-1.9, 4.3, 0.95), (1.8, 5, 0.6), (3.3, 8, 1.9), (-3.7, 9, 1.3), (1.7, 13, 2.3))
-        self._boulders(site, (5.8, 15, 3), (-2, 6.8, 0.4), (1.3, 7.6, 0.35), (-7, 15, 1.2), (0, 20, 1.2))
+        self._path(
+            site.position_m, seen_from(site, 2.2, 5.5), seen_from(site, -1.2, 11), seen_from(site, -4.2, 24.5)
+        )
+        self._boulders(
+            site, (-1.5, 4.2, 0.95), (0.1, 5.6, 0.5), (4.2, 8.6, 1.8), (-4.2, 9, 1.3), (1.6, 13, 2.3)
+        )
+        self._boulders(site, (5.2, 16, 2.8), (-1.4, 7.6, 0.55), (-5.6, 17, 0.9), (-0.6, 20, 1.2))
         self._plant(site, self._spruce, (8.2, 17, 10), (3.4, 25, 9), (-12, 24, 11))
         self._plant(site, self._fir, (7.5, 27, 12), (-11, 33, 9), (-7.4, 12.5, 6))
         self._fence(self._rails, 1.1, seen_from(site, -2.5, 27), seen_from(site, 6, 30))
 
     def _cottage_garden(self, site: Stance) -> None:
         self._building(seen_from(site, -3, 18), site.heading_deg + 68, (5.5, 9, 2.9), COTTAGE)
-        self._path(site.position_m, seen_from(site, 0.3, 7.5), seen_from(site, -2.6, 15))
+        self._path(
+            site.position_m, seen_from(site, -1.3, 4), seen_from(site, 0.3, 7.5), seen_from(site, -2.6, 15)
+        )
         self._fence(self._pickets, 0.95, seen_from(site, -7, 7), seen_from(site, -1, 8))
         self._fence(self._pickets, 0.95, seen_from(site, 1.4, 8), seen_from(site, 7, 6))
         self._plant(site, self._maple, (5.4, 13, 6.2), (-13, 25, 8))
         self._plant(site, self._birch, (5.5, 27, 8), (13, 24, 8.5))
-        self._plant(site, self._rose, (-2.3, 4.6, 0.9), (2.6, 10, 1.4), (-5.6, 13, 1.4))
-        self._boulders(site, (1.9, 4.4, 0.45), (2.9, 5.6, 0.55))
+        self._plant(site, self._rose, (1.5, 4.6, 0.85), (2.6, 10, 1.4), (-5.6, 13, 1.4))
+        self._boulders(site, (-2.7, 5.4, 0.5), (3.0, 6, 0.55))
+
+    def _meadow(self, site: Stance, tufts: list[Species]) -> None:
+        trodden = np.vstack(self.paths)
+        for i in range(70):
+            spot = site.position_m - UP * site.height_m
+            spot += _toward(np.radians(site.heading_deg + self._rng.normal(0, 45))) * self._rng.uniform(2, 13)
+            if np.linalg.norm(trodden - spot[:2], axis=1).min() > 1.1:
+                self._stand(tufts[i % len(tufts)], spot, self._rng.uniform(0.18, 0.34))
 
     def _woods(self) -> None:
         rng = self._rng
@@ -139,7 +159,8 @@ class Scenery:
         self.panels.append(
             Panel(species.texture, species.kind, top_left, across, -UP * height_m, tint, swivels=True)
         )
-        self.shadows.append(foot_m[:2] + SHADOW_PER_M * height_m / 3 + RING * width_m * 0.4)
+        if species.kind != "grass" and np.linalg.norm(foot_m) < SHADOWS_WITHIN_M:
+            self.shadows.append(foot_m[:2] + SHADOW_PER_M * height_m / 3 + RING * width_m * 0.42)
 
     def _path(self, *stops_m: Floats) -> None:
         along = np.linspace(0, 1, 24)[:, None]
@@ -170,8 +191,8 @@ class Scenery:
         for i, (a, b) in enumerate(pairwise([*corners, corners[0]])):
             texture, height_m = (side, eaves_m) if i % 2 else (gable, eaves_m + rise_m)
             sunward = np.cross(UP, b - a)[:2] @ SHADOW_PER_M / np.linalg.norm(b - a)
-            light = float(0.88 + 0.4 * sunward)
-            tint = (light, light, light**0.8)
+            light = float(0.92 + 0.3 * sunward)
+            tint = (light, light, light)
             self.panels.append(Panel(texture, "building", a + UP * height_m, b - a, -UP * height_m, tint))
         ridge_end = middle_m + UP * (eaves_m + rise_m + 0.05) - along * overhang / 2
         for slope in (across / 2 - UP * rise_m, -across / 2 - UP * rise_m):

@@ -35,9 +35,9 @@ class World:
         if stance.height_m <= 0:
             raise ValueError(f"The camera must be above the ground, not at {stance.height_m} m")
         canvas = Canvas(stance, size, hfov_deg)
-        rays = canvas.rays()
-        self._sky.draw(canvas, *rays)
-        self._ground.draw(canvas, *rays)
+        for strip in canvas.strips():
+            self._sky.draw(strip)
+            self._ground.draw(strip, canvas.eye_m, canvas.focal_px)
         canvas.draw(self._panels)
         with np.errstate(divide="ignore"):
             depth_m = 1 / np.abs(canvas.nearness)
