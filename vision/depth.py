@@ -12,11 +12,11 @@ from vision.geometry import Pose, Size
 from vision.step import Step, explain, turn_alone
 from vision.stereo import distances
 
-VERSION = 2
-WORKING_PIXELS = 400 * 300  # lengths in pixels are at this size
+VERSION = 3
+WORKING_PIXELS = 480 * 360  # lengths in pixels are at this size
 
 LEAST_CONTRAST = 2.0  # grey levels
-LEAST_SHARPNESS = 1.25
+LEAST_SHARPNESS = 1.3  # a sharp photo has about 2
 LEAST_TRACKS = 40
 STRAY_PX = 1.0  # a track this far off its line is wrong, or its point moved
 LEAST_STILL_SHARE = 0.6

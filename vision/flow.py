@@ -8,7 +8,7 @@ import numpy as np
 from vision.arrays import Array
 
 LEAST_KEYPOINT_MATCHES = 15
-ROUND_TRIP_PX = 1.0  # a point followed there and back must return this near its start
+ROUND_TRIP_PX = 2.0  # a point followed there and back must return this near its start
 TRACK_ROUND_TRIP_PX = 0.5
 
 
@@ -50,7 +50,7 @@ def follow(first: Array, second: Array) -> Flow | None:
     sound = length(forth + sample(back, grid + forth)) < ROUND_TRIP_PX
     sound &= _in_view(landing, first.shape) & _in_view(grid + forth, first.shape)
 
-    starts = cv2.goodFeaturesToTrack(first, 400, 0.002, 10, mask=sound.astype(np.uint8), blockSize=5)
+    starts = cv2.goodFeaturesToTrack(first, 400, 0.002, 12, mask=sound.astype(np.uint8), blockSize=5)
     if starts is None:
         return None
     ends = _track(first, overlaid, starts, starts + sample(forth, starts))

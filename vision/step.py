@@ -17,7 +17,23 @@ from vision.geometry import Pose
 SENSOR_ERROR_RAD = math.radians(0.3)
 TRACK_ERROR_PX = 0.25
 INDEPENDENT_TRACKS = 80  # neighbours share their errors, so more tracks than this are no more evidence
-_ANNEALING = (16, 16, 8, 8, 4, 4, 2, 2, 1, 1, 1, 1)  # forgiving at first, to find the way from a poor start
+_ANNEALING = (
+    16,
+    16,
+    8,
+    8,
+    4,
+    4,
+    2,
+    2,
+    2,
+    1,
+    1,
+    1,
+    1,
+    1,
+    1,
+)  # forgiving at first, to find the way from a poor start
 _STARTS = np.array([way for way in itertools.product((-1, 0, 1), repeat=3) if 0 < np.abs(way).sum() < 3])
 
 
@@ -47,6 +63,8 @@ def explain(here: Array, there: Array, focal_px: float, first: Pose, second: Pos
     """The motions that fit the tracks' unit rays (n, 3) and the sensors, from all sides; best first."""
     directions = _STARTS / np.linalg.norm(_STARTS, axis=1, keepdims=True)
     turns = np.tile(turn_alone(here, there, 1 / focal_px), (len(directions), 1, 1))
+    for turn, direction in _plane_motions(here, there, focal_px):
+        turns, directions = np.vstack([turns, turn[None]]), np.vstack([directions, direction])
     share = min(1.0, INDEPENDENT_TRACKS / len(here))
     for slack in _ANNEALING:
         misses, slopes, _, _ = _slides(here, there, turns, directions)
@@ -72,6 +90,19 @@ def explain(here: Array, there: Array, focal_px: float, first: Pose, second: Pos
     return [
         Step(turns[i], directions[i], float(costs[i]), across_px[i], along[i] * focal_px, nearness[i])
         for i in np.argsort(costs)
+    ]
+
+
+def _plane_motions(here: Array, there: Array, focal_px: float) -> list[tuple[Array, Array]]:
+    """The motions that the view's main plane allows. They are near the truth even after a long step."""
+    plane, _ = cv2.findHomography(there, here, cv2.RANSAC, 2 / focal_px, maxIters=200)
+    if plane is None:
+        return []
+    _, turns, shifts, _ = cv2.decomposeHomographyMat(plane, np.eye(3))
+    return [
+        (turn, shift[:, 0] / np.linalg.norm(shift))
+        for turn, shift in zip(turns, shifts, strict=True)
+        if np.linalg.norm(shift) > 0
     ]
 
 

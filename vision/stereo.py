@@ -13,10 +13,12 @@ from vision.arrays import Array
 from vision.flow import Flow, length, pixel_grid, sample
 from vision.step import Step
 
-AGREEMENT_PX = 1.5  # between the stereo match and the optical flow
+AGREEMENT_PX = 2.0  # between the stereo match and the optical flow
 LEAST_SINE = 0.15  # nearer the spot stepped toward, near and far things slide alike
-MOST_SEARCH_PX = 160
-LEAST_TEXTURE = 1.0  # grey levels a pixel, along the rows
+MOST_SEARCH_PX = 192
+LEAST_TEXTURE = 0.3  # grey levels a pixel, along the rows
+LEAST_RESEMBLANCE = 0.3
+_PATCH = np.ones((5, 5), np.uint8)
 
 
 def distances(first: Array, second: Array, lenses: tuple[Array, Array], step: Step, flow: Flow) -> Array:
@@ -28,7 +30,7 @@ def distances(first: Array, second: Array, lenses: tuple[Array, Array], step: St
     polar, meridian = _angles(rays)
     flow_polar, _ = _angles(_rays(flow.landing, to_photos[1]))
     low_px, high_px = np.percentile((flow_polar - polar)[flow.sound][::7] * focal_px, [0.2, 99.8])
-    least_px = max(-4, math.floor(low_px) - 4)
+    least_px = max(-4, math.floor(low_px) - 32)  # a plain background has no flow to go by
     search_px = int(np.clip(16 * math.ceil((high_px + 8 - least_px) / 16), 16, MOST_SEARCH_PX))
 
     # Columns run against the polar angle, so that the second photo's points lie to the left. The matcher
@@ -48,10 +50,15 @@ def distances(first: Array, second: Array, lenses: tuple[Array, Array], step: St
     sine = np.sin(second_polar)
     matched = np.dstack([np.cos(second_polar), sine * np.cos(meridian), sine * np.sin(meridian)])
     landing = _project(matched, to_photos[1])
-    sound = (length(landing - flow.landing) < AGREEMENT_PX) & flow.sound
-    sound &= (shift_px >= least_px) & (shift_px > -2) & (np.minimum(sine, np.sin(polar)) > LEAST_SINE)
+    clear = (shift_px >= least_px) & (shift_px > -2)
+    sound = clear & flow.sound & (length(landing - flow.landing) < AGREEMENT_PX)
+    sound &= _resemblance(first, sample(second, landing)) > LEAST_RESEMBLANCE
+    # Both matchers spread a near thing a little over its background, and they fail right beside that.
+    # So keep away from the failures, mere specks of disagreement aside.
+    settled = cv2.morphologyEx(sound.astype(np.uint8), cv2.MORPH_CLOSE, _PATCH)
+    sound &= cv2.erode(settled & clear, _PATCH) > 0
     texture = cv2.blur(abs(cv2.Sobel(left, cv2.CV_32F, 1, 0, scale=1 / 8)), (15, 15))
-    sound &= sample(texture, on_globe) > LEAST_TEXTURE
+    sound &= (sample(texture, on_globe) > LEAST_TEXTURE) & (np.minimum(sine, np.sin(polar)) > LEAST_SINE)
 
     # The law of sines. Noise can put a far point beyond infinity, so parallax eases toward zero.
     parallax = (shift_px + np.sqrt(shift_px**2 + 0.25)) / (2 * focal_px)
@@ -88,14 +95,25 @@ def _redraw(photo: Array, to_photo: Array, polar: Array, meridian: Array) -> Arr
     return sample(photo, _project(np.dstack(parts), to_photo))
 
 
+def _resemblance(first: Array, second: Array) -> Array:
+    """Of the patches around each pixel, brightness aside: 1 if they are the same, 0 if unrelated."""
+    one, other = first.astype(np.float32), second.astype(np.float32)
+
+    def variance(values: Array) -> Array:
+        spread: Array = cv2.blur(values**2, _PATCH.shape) - cv2.blur(values, _PATCH.shape) ** 2
+        return spread
+
+    return 1 - variance(one - other) / (variance(one) + variance(other) + 2)
+
+
 def _match(left: Array, right: Array, least_px: int, search_px: int) -> Array:
     """Each left pixel's shift in the right picture; below `least_px` where there is no clear match."""
     matcher = cv2.StereoSGBM.create(
         least_px,
         search_px,
         blockSize=3,
-        P1=72,
-        P2=400,
+        P1=32,
+        P2=160,
         disp12MaxDiff=1,
         preFilterCap=31,
         uniquenessRatio=10,
