@@ -6,8 +6,6 @@ import subprocess
 import sys
 from pathlib import Path
 
-import platformdirs
-
 from store.disk import write_whole
 from store.errors import BadFileError, LookbackError
 from vision.network import TAPS
@@ -25,9 +23,8 @@ class NoModelError(LookbackError):
     pass
 
 
-def default_folder() -> Path:
-    # Not a cache folder: a device in the field cannot fetch it again.
-    return platformdirs.user_data_path("lookback", appauthor=False) / "model"
+# Kept for scratch scripts for a few minutes.
+from firmware.folders import default_model_folder as default_folder  # noqa
 
 
 def find(folder: Path, fetch: bool) -> Path:

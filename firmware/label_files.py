@@ -1,0 +1,43 @@
+"""Labelling users' photos into a folder."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from firmware import pictures
+from firmware.analysis import Analyst
+from firmware.labelling import class_names
+from firmware.shots import measured_with, pose_from
+from store.errors import BadFileError, LookbackError
+from store.formats.folders import find_photos
+from store.formats.masks import GuessFolder
+from store.formats.photo import decode, read_photo
+
+OVERLAY_PIXELS = 960 * 720  # a larger photo is decoded at a reduced scale, for edges and the overlay
+
+
+def label_files(analyst: Analyst, paths: Sequence[Path], out: Path, guess: bool) -> int:
+    """Write each photo's label map and overlay. Returns how many were done."""
+    engine, feedback = analyst.engine, analyst.engine.feedback
+    if (learned := analyst.lessons.learned()) is None:
+        raise LookbackError(
+            f"{engine.store.folder}: has no lessons yet. Import photos with their labels first"
+        )
+    photos = feedback.needed(find_photos(paths), paths)
+    classes = list(map(class_names(engine.store).__getitem__, learned.classes))
+    folder = GuessFolder(out, classes)
+    done: dict[str, Path] = {}
+    for found in feedback.progress(photos, "Labelling"):
+        with feedback.one_file():
+            stem = found.relative.with_suffix("")
+            if other := done.get(str(stem).casefold()):
+                raise BadFileError(found.path, f"its labels would replace those of {other}")
+            photo = read_photo(found.path)
+            pose = pose_from(measured_with(photo, found.path))
+            labelling = learned.labeller.label(engine.look(decode(photo.jpeg, engine.pixels)[0], pose))
+            image = decode(photo.jpeg, OVERLAY_PIXELS)[0]
+            mask = labelling.full_map(image, photo.size, guess)
+            written = folder.write(stem, mask)
+            overlay = pictures.overlay(image, mask, classes, pose)
+            overlay.save(written.with_name(f"{stem.name}.overlay.jpg"), quality=88)
+            done[str(stem).casefold()] = found.path
+    return len(done)

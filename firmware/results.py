@@ -1,0 +1,49 @@
+"""The results of frames, and whether they are current. Light to import, so that `status` is quick."""
+
+import json
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from store.checksum import digest, to_json
+from store.records import FRAME, LESSON, VIEW
+from store.store import Store
+from vision.versions import VERSIONS
+
+LABELS = "labels"  # each class's share of the picture, by id; the rest is unknown
+PLACE = "place"  # the id of the place, or None
+
+
+@dataclass(frozen=True)
+class Results:
+    store: Store
+    engine: str
+
+    def stamps(self) -> dict[str, str]:
+        """For each part of a result, a digest of all that it depends on but the frame."""
+        taught = self.store.facts.index.summary().digests
+        versions = VERSIONS[self.engine]
+        return {
+            LABELS: digest(self.engine, versions.labels, taught.get(LESSON, 0)),
+            PLACE: digest(self.engine, versions.places, taught.get(VIEW, 0)),
+        }
+
+    def stale_parts(self, frame_id: str, stamps: dict[str, str]) -> list[str]:
+        return [
+            part for part, stamp in stamps.items() if not self.store.derived.get(f"{part}/{frame_id}", stamp)
+        ]
+
+    def pending(self) -> Iterator[str]:
+        """The fact ids of the frames that have no current result."""
+        stamps = self.stamps()
+        return (each for each in self.store.facts.index.standing_ids(FRAME) if self.stale_parts(each, stamps))
+
+    def get(self, frame_id: str, stamps: dict[str, str]) -> dict[str, Any]:
+        """The parts that are current."""
+        stored = {part: self.store.derived.get(f"{part}/{frame_id}", stamp) for part, stamp in stamps.items()}
+        return {part: json.loads(value) for part, value in stored.items() if value}
+
+    def put(self, frame_id: str, stamps: dict[str, str], parts: dict[str, Any]) -> None:
+        self.store.derived.put(
+            (f"{part}/{frame_id}", stamps[part], to_json(value)) for part, value in parts.items()
+        )

@@ -1,0 +1,81 @@
+"""From what was measured with a photo to its pixels, its pose and its time."""
+
+from dataclasses import replace
+from datetime import UTC, datetime
+from pathlib import Path
+
+import numpy as np
+
+from store.formats.photo import Photo, decode
+from store.formats.pose import read_pose
+from store.records import CALIBRATION, Calibration, Shot
+from store.store import Store
+from vision.arrays import Image
+from vision.geometry import USUAL_HFOV_DEG, Pose, matrix_from_quaternion
+
+
+def measured_with(photo: Photo, path: Path) -> dict[str, float]:
+    """What a user's files say of a photo's pose. A pose file overrules EXIF."""
+    return ({"hfov_deg": photo.hfov_deg} if photo.hfov_deg else {}) | read_pose(path)
+
+
+def pose_from(angles: dict[str, float]) -> Pose:
+    if "pitch_deg" in angles and "roll_deg" in angles:
+        return Pose.from_angles(**angles)
+    return Pose(hfov_deg=angles.get("hfov_deg", USUAL_HFOV_DEG))
+
+
+def keep_photo(store: Store, photo: Photo, path: Path) -> Shot:
+    """Put a user's photo in the store, ready for a fact to name it."""
+    pose = measured_with(photo, path)
+    # A file name need not be valid text, and a fact must be.
+    shot = Shot(photo=store.photos.put(photo.jpeg), source=path.name.encode(errors="replace").decode())
+    if shot["photo"] != photo.digest:
+        shot["original"] = photo.digest
+    if pose:
+        shot["pose"] = pose
+    if photo.taken:
+        shot["taken"] = photo.taken.isoformat()
+    if photo.position:
+        shot["position"] = list(photo.position)
+    return shot
+
+
+def image_of(store: Store, shot: Shot, pixels: int) -> Image:
+    return decode(store.photos.get(shot["photo"]), pixels, str(store.photos.path(shot["photo"])))[0]
+
+
+def pose_of(store: Store, shot: Shot, gyro_only: bool = False) -> Pose:
+    fact = store.facts.get(CALIBRATION, shot["calibration"]) if "calibration" in shot else None
+    if fact is None:
+        return pose_from(shot.get("pose", {}))
+    calibration: Calibration = fact.value
+    attitude = shot.get("attitude")
+    if attitude is None or not attitude["settled"]:
+        return Pose(hfov_deg=calibration["hfov_deg"])
+    world_from_imu = matrix_from_quaternion(attitude["gyro_only" if gyro_only else "world_from_imu"])
+    rotation = world_from_imu @ np.transpose(calibration["camera_from_imu"])
+    return Pose(rotation, calibration["hfov_deg"], attitude["has_heading"])
+
+
+def poses_of_pair(store: Store, first: Shot, second: Shot) -> tuple[Pose, Pose]:
+    """Poses for TBL. The gyro alone measures the turn between two frames best, compass or not."""
+    pose = pose_of(store, first)
+    before, after = (pose_of(store, shot, gyro_only=True).world_from_camera for shot in (first, second))
+    if _gyro_run(first) is None or _gyro_run(first) != _gyro_run(second):
+        return pose, pose_of(store, second)
+    if pose.world_from_camera is None or before is None or after is None:
+        return pose, pose_of(store, second)
+    pose = replace(pose, has_heading=True)
+    return pose, replace(pose, world_from_camera=pose.world_from_camera @ before.T @ after)
+
+
+def _gyro_run(shot: Shot) -> tuple[str, int] | None:
+    return (shot["moment"]["boot"], shot["attitude"]["epoch"]) if "attitude" in shot else None
+
+
+def time_of(shot: Shot) -> datetime | None:
+    """When it was taken. With no offset, it is the local time of a camera that did not say its zone."""
+    if "moment" in shot:
+        return datetime.fromtimestamp(round(shot["moment"]["utc_s"], 3), UTC)
+    return datetime.fromisoformat(shot["taken"]) if "taken" in shot else None

@@ -1,0 +1,14 @@
+"""Raise a number when an engine's bundles or answers change, and stores make theirs again.
+
+Kept apart from the engines, so that telling what is stale does not load them.
+"""
+
+from typing import NamedTuple
+
+
+class Versions(NamedTuple):
+    labels: int
+    places: int
+
+
+VERSIONS = {"default": Versions(labels=1, places=1)}
