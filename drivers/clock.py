@@ -30,14 +30,14 @@ class SystemClock:
 
 
 class SteppedClock:
-    """Recorded or scripted time. It starts at zero and jumps to whatever moment is waited for."""
+    """Recorded or scripted time. It jumps to whatever moment is waited for."""
 
     live = False
 
-    def __init__(self, start_utc_s: float, boot_id: str) -> None:
+    def __init__(self, start_utc_s: float, boot_id: str, now_s: float = 0.0) -> None:
         self.boot_id = boot_id
         self._start_utc_s = start_utc_s
-        self._now_s = 0.0
+        self._now_s = now_s
         self._moved = Condition()
 
     def monotonic_s(self) -> float:

@@ -1,0 +1,37 @@
+"""A recording as a rig and a schedule for the daemon."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from drivers.clock import SteppedClock
+from drivers.devices import Rig
+from drivers.replay import ReplayedCamera, ReplayedImu
+from firmware.capturing import recorded_frame_key
+from firmware.feedback import Feedback
+from store.formats.files import read_bytes
+from store.formats.photo import check_jpeg
+from store.formats.recording import read_imu, read_recording
+from store.records import FRAME
+from store.store import Store
+
+
+def replay(folder: Path, store: Store, feedback: Feedback) -> tuple[Rig, Iterator[float]]:
+    recording = read_recording(folder, feedback.fail)
+    first_s = recording.frames[0][0] if recording.frames else 0.0
+    clock = SteppedClock(recording.start.timestamp(), f"recording {recording.start.isoformat()}", first_s)
+    camera = ReplayedCamera(lambda file: _read_jpeg(recording.path_of(file)))
+    imu = ReplayedImu(read_imu(recording.imu, feedback.fail, feedback.warn), clock) if recording.imu else None
+
+    def schedule() -> Iterator[float]:
+        for t_s, file in feedback.progress(recording.frames, "Replaying"):
+            if not store.facts.index.history(FRAME, recorded_frame_key(clock.boot_id, t_s, file)):
+                camera.cue(t_s, file)
+                yield t_s
+
+    return Rig(clock, camera, imu, recording.hfov_deg, recording.camera_from_imu), schedule()
+
+
+def _read_jpeg(path: Path) -> bytes:
+    jpeg = read_bytes(path)
+    check_jpeg(jpeg, path)
+    return jpeg
