@@ -1,0 +1,87 @@
+"""The `lookback` command. Each command imports what it needs as it runs, so `--help` is quick."""
+
+import logging
+import os
+import sys
+from pathlib import Path
+from typing import Any
+
+import click
+import lmdb
+
+from firmware.cli import asking, running, storing
+from firmware.cli.session import Session
+from store.errors import LookbackError
+from vision.versions import VERSIONS
+
+
+class _Lookback(click.Group):
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            super().invoke(ctx)
+        except BrokenPipeError:
+            raise  # click ends quietly when the reader has gone
+        except (LookbackError, lmdb.Error) as error:
+            raise click.ClickException(str(error)) from error
+        except OSError as error:
+            cause = f"{error.filename}: {error.strerror}" if error.filename else str(error)
+            raise click.ClickException(cause) from error
+        if ctx.obj.feedback.failures:
+            ctx.exit(1)
+
+
+class _Messages(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        level = f"{record.levelname.title()}: " if record.levelno >= logging.WARNING else ""
+        # On a terminal the message replaces a progress bar's line.
+        click.echo(("\r\x1b[K" if sys.stderr.isatty() else "") + level + record.getMessage(), err=True)
+
+
+@click.group(
+    cls=_Lookback, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100}
+)
+@click.option(
+    "--store",
+    type=click.Path(path_type=Path),
+    metavar="DIR",
+    envvar="LOOKBACK_STORE",
+    show_envvar=True,
+    help="The store, which is made if it is new. By default, one in your user data folder.",
+)
+@click.option(
+    "--engine",
+    type=click.Choice(list(VERSIONS), case_sensitive=False),
+    default="default",
+    help="The method that labels and places frames.",
+)
+@click.option(
+    "--model-dir",
+    type=click.Path(file_okay=False, path_type=Path),
+    metavar="DIR",
+    envvar="LOOKBACK_MODEL_DIR",
+    show_envvar=True,
+    help="Where the model is kept. By default, in your user data folder.",
+)
+@click.version_option(package_name="lookback", prog_name="lookback")
+@click.pass_context
+def main(ctx: click.Context, store: Path | None, engine: str, model_dir: Path | None) -> None:
+    """A camera that knows which way is up, what it is looking at and where it is.
+
+    \b
+    Examples:
+      lookback demo
+      lookback import lessons/ places/
+      lookback run --replay monday/
+      lookback export results/
+    """
+    # Read when numpy and OpenCV load. Our arrays are small, and their idle threads would spin on a battery.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    os.environ.setdefault("OPENCV_FOR_THREADS_NUM", "1")
+    logging.basicConfig(level=logging.WARNING, handlers=[_Messages()])
+    logging.getLogger("firmware").setLevel(logging.INFO)
+    ctx.obj = Session(ctx, store, engine, model_dir)
+
+
+for module in (asking, running, storing):
+    for command in module.COMMANDS:
+        main.add_command(command)

@@ -1,0 +1,108 @@
+"""Commands that run the daemon, or a part of it."""
+
+import signal
+import sys
+from pathlib import Path
+
+import click
+
+from firmware.cli.session import Session, counted
+
+SIMULATED_INTERVAL_S = 1.0
+
+
+@click.command()
+@click.option(
+    "--replay", type=click.Path(path_type=Path), metavar="DIR", help="Play a recording, as fast as can be."
+)
+@click.option("--simulate", is_flag=True, help="Walk round a simulated world until stopped.")
+@click.pass_obj
+def run(session: Session, replay: Path | None, simulate: bool) -> None:
+    """Run the daemon: capture, store, label and place frames.
+
+    SIGTERM or Ctrl-C ends it cleanly. A replay that is run again takes up where it stopped.
+
+    \b
+    Examples:
+      lookback run --replay monday/
+      lookback --store /tmp/trial run --simulate
+    """
+    if bool(replay) == simulate:
+        raise click.UsageError("Give either --replay DIR or --simulate.")
+    for number in (signal.SIGTERM, signal.SIGINT):
+        signal.signal(number, lambda *_: session.feedback.stop.set())
+
+    from firmware.daemon import Daemon, every
+
+    if replay:
+        from firmware import replaying
+
+        rig, schedule = replaying.replay(replay, session.store, session.feedback)
+    else:
+        from drivers.clock import SystemClock
+        from drivers.simulated import World, simulated_rig, tour
+
+        rig = simulated_rig(World(), tour(), SystemClock())
+        schedule = every(SIMULATED_INTERVAL_S, rig.clock)
+    # A live daemon never waits on the network.
+    daemon = Daemon(session.analyst(fetch=not rig.clock.live), rig)
+    daemon.run(schedule)
+    click.echo(f"Stored {counted(daemon.capture.stored, 'new frame')}.")
+
+
+@click.command()
+@click.argument("file", type=click.Path(path_type=Path))
+@click.pass_obj
+def orient(session: Session, file: Path) -> None:
+    """Run the attitude filter over an imu.csv.
+
+    Prints t,qw,qx,qy,qz: the quaternion from sensor axes to east, north and up.
+
+    \b
+    Example:
+      lookback orient monday/imu.csv > attitude.csv
+    """
+    from store.formats.recording import read_imu
+    from vision.attitude import AttitudeFilter
+
+    attitude, header = AttitudeFilter(), "t,qw,qx,qy,qz\n"
+    for samples in read_imu(file, session.feedback.fail, session.feedback.warn):
+        rows = zip(samples[:, 0].tolist(), attitude.update(samples)[:, :4].tolist(), strict=True)
+        sys.stdout.write(
+            header + "".join(f"{t},{w:.7f},{x:.7f},{y:.7f},{z:.7f}\n" for t, (w, x, y, z) in rows)
+        )
+        header = ""
+
+
+@click.command()
+@click.option(
+    "--out",
+    type=click.Path(dir_okay=False, path_type=Path),
+    default="lookback-demo.png",
+    show_default=True,
+    help="The picture to leave.",
+)
+@click.pass_obj
+def demo(session: Session, out: Path) -> None:
+    """See it all work, in a simulated world.
+
+    It uses a store of its own, and leaves yours alone.
+
+    \b
+    Example:
+      lookback demo
+    """
+    import tempfile
+
+    from firmware.demo import tell_story
+
+    with tempfile.TemporaryDirectory() as scratch:
+        session.store_folder = Path(scratch)
+        with session.store:
+            picture = tell_story(session.analyst(), click.echo)
+    out.parent.mkdir(parents=True, exist_ok=True)
+    picture.save(out, "PNG")
+    click.echo(f"The picture is {out}.")
+
+
+COMMANDS = [run, orient, demo]

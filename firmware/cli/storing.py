@@ -1,0 +1,115 @@
+"""Commands that put things in the store, take them out, and look after it."""
+
+import json
+from pathlib import Path
+
+import click
+
+from firmware.cli.session import Session, counted, json_option, paths_argument
+from firmware.results import Results
+from store.errors import DamageError
+from store.records import FRAME, LESSON, PLACE
+
+
+@click.command("import")
+@paths_argument
+@click.pass_obj
+def import_(session: Session, paths: tuple[Path, ...]) -> None:
+    """Take in photos, lessons and places.
+
+    A photo with NAME.labels.png and classes.txt, or with a labelme NAME.json, is a lesson. One under
+    places/PLACE/ is a view of that place. Any other is a frame. Importing twice changes nothing.
+
+    \b
+    Example:
+      lookback import lessons/ places/ IMG_0412.jpg
+    """
+    from firmware.importing import import_paths, learn_imported
+
+    imported = import_paths(session.store, paths, session.feedback)
+    counts = imported.counts
+    if not counts.total() and not session.feedback.failures:
+        session.feedback.warn(f"{', '.join(map(str, paths))}: nothing to import")
+    new = ", ".join(counted(counts[noun], noun) for noun in ("frame", "lesson", "view"))
+    click.echo(
+        f"Imported {new}" + (f"; {counts['unchanged']} already known." if counts["unchanged"] else ".")
+    )
+    learn_imported(session.analyst(), imported)
+
+
+@click.command()
+@click.argument("folder", type=click.Path(file_okay=False, path_type=Path), metavar="DIR")
+@click.pass_obj
+def export(session: Session, folder: Path) -> None:
+    """Write frames.csv and cover.csv.
+
+    Stale results are brought up to date first.
+
+    \b
+    Example:
+      lookback export results/
+    """
+    from firmware import exporting
+
+    frames = exporting.export(session.analyst(), folder)
+    if not frames:
+        session.feedback.warn(f"{session.store_folder}: has no frames yet, so the tables are empty")
+    elif not session.store.facts.count(LESSON):
+        session.feedback.warn(f"{session.store_folder}: has no lessons yet, so all cover is unknown")
+    click.echo(f"Exported {counted(frames, 'frame')} to {folder}.")
+
+
+@click.command()
+@json_option
+@click.pass_obj
+def status(session: Session, as_json: bool) -> None:
+    """Count what the store holds.
+
+    Pending frames have no current result; `run` and `export` bring them up to date.
+
+    \b
+    Example:
+      lookback status --json
+    """
+    facts = session.store.facts
+    counts = {"frames": facts.count(FRAME), "lessons": facts.count(LESSON), "places": facts.count(PLACE)}
+    counts["pending"] = sum(1 for _ in Results(session.store, session.engine_name).pending())
+    lines = [f"{name:9}{value}" for name, value in {"store": session.store_folder, **counts}.items()]
+    click.echo(json.dumps(counts) if as_json else "\n".join(lines))
+
+
+@click.command()
+@click.pass_obj
+def check(session: Session) -> None:
+    """Verify every fact and photo, and name any damage.
+
+    \b
+    Example:
+      lookback --store /media/card/store check
+    """
+    from store.check import find_damage
+
+    for damage in find_damage(session.store):
+        session.feedback.fail(DamageError(damage))
+    if not session.feedback.failures:
+        click.echo(f"{session.store_folder}: no damage found.")
+
+
+@click.command()
+@click.pass_obj
+def model(session: Session) -> None:
+    """Fetch and build the model, for use offline.
+
+    With no network, first put its model.safetensors in the model's folder.
+
+    \b
+    Examples:
+      lookback model
+      lookback --model-dir /media/stick/model model
+    """
+    from firmware.model import find
+
+    click.echo(f"The model is ready: {find(session.model_folder, fetch=True)}")
+
+
+COMMANDS = [import_, export, status, check, model]
