@@ -4,7 +4,8 @@ Every sample turns the gyro's frame. Corrections are slow, so they are worked ou
 """
 
 import math
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -12,21 +13,23 @@ from vision.arrays import Array
 from vision.compass import Compass
 from vision.geometry import matrix_from_quaternion
 from vision.gyro_bias import GyroBias
-from vision.quaternion import IDENTITY, Quaternion, Vector, multiply, normalised, rotate, upright
+from vision.quaternion import IDENTITY, Quaternion, Vector, multiply, normalised, rotate, turn_by, upright
 
 # The columns of a state row. TIME is that of the last sample used, and NaN before the first.
 WORLD_FROM_IMU, GYRO_ONLY, HAS_HEADING, SETTLED, EPOCH, TIME = slice(0, 4), slice(4, 8), 8, 9, 10, 11
 STATE_COLUMNS = 12
 
-TILT_S = 3.0
+TILT_S = 3.5
 GROWTH = 0.4  # after a start, the tilt's time constant is this share of the time gone by
 SETTLING_S = 3.0
+BIAS_LEARNING_S = 30.0
 UNSETTLED_DEG = 7.0  # the tilt's lag behind a drifting gravity
 TICK_S = 0.095  # just short of a whole number of samples at usual rates
 BLOCK_S = 0.45
+FIRST_SAMPLE_S = 0.005  # the weight of a sample with no step before it
 GAP_S = 0.25
 GAP_DOUBT_DEG = 3.0  # a shorter hole is a gap too, if it could hide this much turn
-SHAKE_DEG_S = 2.0
+SHAKE_DEG_S = 2.0  # a rate that varies more within a block is not steady
 BIAS_JUMP_DEG_S = 1.0
 CLOCK_JUMP_S = 1.0
 CLOCK_JUMP_SAMPLES = 10
@@ -70,19 +73,25 @@ class _Tilt:
         return drift >= math.radians(UNSETTLED_DEG) * math.hypot(*self.value[:3].tolist())
 
 
+@dataclass
+class _Readings:
+    """Readings gathered since a time, to be averaged. The compass may have fewer, or none."""
+
+    since_s: float
+    motion: list[Sequence[float]] = field(default_factory=list)  # rate, acceleration, then any more
+    fields: list[Sequence[float]] = field(default_factory=list)
+
+
 class AttitudeFilter:
     def __init__(self) -> None:
         self._bias = GyroBias()
         self._compass = Compass()
         self._tilt = _Tilt()
         self._gyro = self._level_from_gyro = self._world_from_gyro = IDENTITY
-        self._offset: Vector = (0.0, 0.0, 0.0)
+        self._offset: Vector = (0.0, 0.0, 0.0)  # the bias, as plain floats
         self._rate: Vector = (0.0, 0.0, 0.0)
-        self._t_s = self._tick_s = self._step_s = math.nan
-        self._tick: list[tuple[float, ...]] = []
-        self._tick_fields: list[tuple[float, ...]] = []
-        self._block: list[float] = [0.0] * 11
-        self._block_rates: list[list[float]] = []
+        self._t_s = self._step_s = math.nan
+        self._tick, self._block = _Readings(math.nan), _Readings(math.nan)
         self._block_turn_rad = 0.0
         self._has_heading = self._settled = False
         self._epoch = -1
@@ -94,16 +103,13 @@ class AttitudeFilter:
 
         The compass is NaN where absent. An unusable sample repeats the state before it.
         """
-        states = [self._step(*sample) for sample in samples.tolist()]
+        states = [self._step(sample) for sample in samples.tolist()]
         return np.array(states, float).reshape(-1, STATE_COLUMNS)
 
-    def _step(self, t_s: float, *readings: float) -> tuple[float, ...]:
-        gx, gy, gz, ax, ay, az, mx, my, mz = readings
-        if not (
-            math.hypot(gx, gy, gz) < MOST_RAD_S
-            and 0 < math.hypot(ax, ay, az) < MOST_M_S2
-            and math.isfinite(t_s)
-        ):
+    def _step(self, sample: list[float]) -> tuple[float, ...]:
+        t_s, gx, gy, gz, ax, ay, az, mx, my, mz = sample
+        sane = math.hypot(gx, gy, gz) < MOST_RAD_S and 0 < math.hypot(ax, ay, az) < MOST_M_S2
+        if not sane or not math.isfinite(t_s):
             return self._state
         step_s = t_s - self._t_s
         if step_s <= 0:
@@ -112,102 +118,108 @@ class AttitudeFilter:
             if self._stale_rows < CLOCK_JUMP_SAMPLES:
                 return self._state
         self._stale_rows = 0
+
         rate = gx, gy, gz
-        broken = not 0 < step_s <= GAP_S or (
-            step_s > 3 * self._step_s
-            and math.degrees(math.dist(rate, self._rate)) * step_s / 2 > GAP_DOUBT_DEG
-        )
+        broken = self._is_gap(step_s, rate)
         if broken:
             self._start_epoch(t_s)
-            step_s = 1e-3  # only the weight of this one reading
+            midway = self._gyro
         else:
-            self._step_s = step_s
+            # A sample stands for the whole step before it, so its vectors belong to the step's middle.
             bx, by, bz = self._offset
-            x, y, z = gx - bx, gy - by, gz - bz
-            if speed := math.hypot(x, y, z):
-                half = speed * step_s / 2
-                scale = math.sin(half) / speed
-                self._gyro = multiply(self._gyro, (math.cos(half), x * scale, y * scale, z * scale))
+            half_step = turn_by((gx - bx, gy - by, gz - bz), step_s / 2)
+            midway = multiply(self._gyro, half_step)
+            self._gyro = multiply(midway, half_step)
+            self._step_s = step_s
         self._t_s, self._rate = t_s, rate
-        gyro = self._gyro
-        self._tick.append((*rotate(gyro, (ax, ay, az)), gx, gy, gz, ax, ay, az))
+
+        tick = self._tick
+        tick.motion.append((gx, gy, gz, ax, ay, az, *rotate(midway, (ax, ay, az))))
         if 0 < math.hypot(mx, my, mz) < MOST_UT:
-            self._tick_fields.append((*rotate(gyro, (mx, my, mz)), mx, my, mz))
-        if broken or t_s - self._tick_s >= TICK_S:
-            self._correct(max(t_s - self._tick_s, step_s))
-        world = multiply(self._world_from_gyro, gyro)
-        self._state = (*world, *gyro, self._has_heading, self._settled, self._epoch, t_s)
+            tick.fields.append((mx, my, mz, *rotate(midway, (mx, my, mz))))
+        if broken or t_s - tick.since_s >= TICK_S:
+            self._correct()
+        world = multiply(self._world_from_gyro, self._gyro)
+        self._state = (*world, *self._gyro, self._has_heading, self._settled, self._epoch, t_s)
         return self._state
+
+    def _is_gap(self, step_s: float, rate: Vector) -> bool:
+        if not 0 < step_s <= GAP_S:
+            return True
+        lost_samples = step_s > 3 * self._step_s
+        return lost_samples and math.degrees(math.dist(rate, self._rate)) * step_s / 2 > GAP_DOUBT_DEG
 
     def _start_epoch(self, t_s: float) -> None:
         """The sensor may have turned any way unseen. Only the bias and the field still hold."""
         self._epoch += 1
-        self._tick_s = t_s
-        self._tick, self._tick_fields, self._block, self._block_rates = [], [], [0.0] * 11, []
-        self._tilt = _Tilt()
-        self._settled = False
-        self._compass.restart()
+        self._tick, self._block = _Readings(t_s), _Readings(t_s)
         self._bias.interrupt()
+        self._realign()
 
-    def _correct(self, step_s: float) -> None:
+    def _realign(self) -> None:
+        self._tilt = _Tilt()
+        self._compass.restart()
+        self._has_heading = self._settled = False
+
+    def _correct(self) -> None:
+        tick, self._tick = self._tick, _Readings(self._t_s)
+        motion, fields = _means(tick.motion), _means(tick.fields)
         self._gyro = normalised(self._gyro)
-        means = _means(self._tick)
-        fields = _means(self._tick_fields)
-        self._tick, self._tick_fields, self._tick_s = [], [], self._t_s
 
         turn = matrix_from_quaternion(self._gyro).ravel().tolist()
-        self._tilt.update(step_s, np.array([*means[:3], *turn, *rotate(self._gyro, self._offset)]))
+        step_s = max(self._t_s - tick.since_s, FIRST_SAMPLE_S)
+        self._tilt.update(step_s, np.array([*motion[6:], *turn, *rotate(self._gyro, self._offset)]))
         x, y, z = self._tilt.value[:3].tolist()
         nudge = upright(rotate(self._level_from_gyro, (x, y, z)))
         self._level_from_gyro = normalised(multiply(nudge, self._level_from_gyro))
 
         if fields:
-            field_ut = rotate(self._level_from_gyro, (fields[0], fields[1], fields[2]))
+            field_ut = rotate(self._level_from_gyro, (fields[3], fields[4], fields[5]))
             rate_deg_s = math.degrees(math.dist(self._rate, self._offset))
-            self._compass.update(
-                self._t_s, field_ut, rate_deg_s, self._settled or self._tilt.age_s > SETTLING_S
-            )
-        half = self._compass.turn_rad / 2
-        self._world_from_gyro = multiply((math.cos(half), 0.0, 0.0, math.sin(half)), self._level_from_gyro)
+            tilt_known = self._settled or self._tilt.age_s > SETTLING_S
+            self._compass.update(self._t_s, field_ut, rate_deg_s, tilt_known)
+            self._block.fields.append(fields[:3])
+        to_north = turn_by((0.0, 0.0, 1.0), self._compass.turn_rad)
+        self._world_from_gyro = multiply(to_north, self._level_from_gyro)
         self._has_heading = self._compass.has_heading(self._t_s)
 
-        weighed = [1.0, *means[3:], *((1.0, *fields[3:]) if fields else (0.0,) * 4)]
-        self._block = [total + step_s * value for total, value in zip(self._block, weighed, strict=True)]
-        self._block_rates.append(means[3:6])
-        if self._block[0] >= BLOCK_S:
+        self._block.motion.append(motion[:6])
+        if self._t_s - self._block.since_s >= BLOCK_S:
             self._learn_bias()
 
     def _learn_bias(self) -> None:
-        block, self._block = np.array(self._block), [0.0] * 11
-        step_s, field_s = float(block[0]), float(block[7])
+        block, self._block = self._block, _Readings(self._t_s)
+        step_s = self._t_s - block.since_s
+        pull_rad_s = (self._compass.turn_rad - self._block_turn_rad) / step_s
+        self._block_turn_rad = self._compass.turn_rad
         tilt, bias = self._tilt, self._bias
-        rates, self._block_rates = self._block_rates, []
-        if max(math.dist(rate, rates[0]) for rate in rates) > math.radians(SHAKE_DEG_S):
+
+        motion = np.array(_means(block.motion))
+        shake = max(math.dist(row[:3], block.motion[0][:3]) for row in block.motion)
+        if math.degrees(shake) > SHAKE_DEG_S:
             bias.interrupt()
         else:
-            bias.observe_block(
-                step_s, block[1:4] / step_s, block[4:7] / step_s, block[8:] / field_s if field_s else None
-            )
+            field_ut = np.array(_means(block.fields)) if block.fields else None
+            bias.observe_block(step_s, motion[:3], motion[3:], field_ut)
+
         if math.degrees(math.dist(bias.rad_s, self._offset)) > BIAS_JUMP_DEG_S:
-            # What was averaged under so wrong a bias is better dropped than waited out.
-            self._tilt = _Tilt()
-            self._compass.restart()
-            self._settled = False
+            self._realign()  # what was averaged under so wrong a bias is better dropped than waited out
         else:
             if tilt.age_s > SETTLING_S and not bias.steady:
                 turn = tilt.value[3:12].reshape(3, 3)
                 bias.observe_drift(step_s, tilt.value[:3], tilt.change[:3], turn, tilt.value[12:])
                 if self._compass.tracking(self._t_s):
                     up = matrix_from_quaternion(multiply(self._level_from_gyro, self._gyro))[2]
-                    bias.observe_heading(step_s, up, (self._compass.turn_rad - self._block_turn_rad) / step_s)
-            # Once settled, hard shaking does no harm; only a wrong bias does.
-            self._settled = not bias.wrong and (
-                self._settled or ((bias.steady or tilt.age_s > SETTLING_S) and not tilt.lags())
+                    bias.observe_heading(step_s, up, pull_rad_s)
+            # Hard shaking moves gravity as a wrong bias does, but does no harm once the bias is known.
+            bias_known = bias.rested or tilt.age_s > BIAS_LEARNING_S
+            ready = (self._settled and bias_known) or (
+                (bias.steady or tilt.age_s > SETTLING_S) and not tilt.lags()
             )
-        self._block_turn_rad = self._compass.turn_rad
+            self._settled = ready and not bias.wrong
         x, y, z = bias.rad_s.tolist()
         self._offset = x, y, z
 
 
-def _means(rows: list[tuple[float, ...]]) -> list[float]:
+def _means(rows: list[Sequence[float]]) -> list[float]:
     return [sum(column) / len(rows) for column in zip(*rows, strict=True)]

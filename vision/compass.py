@@ -15,6 +15,7 @@ NEW_FIELD_S = 20.0
 NEW_FIELD_STILL_S = 120.0
 TURNING_DEG_S = 20.0
 COAST_S = 120.0  # how long the gyro alone is trusted with the heading
+QUARREL_DEG, QUARREL_S = 30.0, 3.0  # a good compass this far off for this long: one of the two is wrong
 EARTH_UT = (15.0, 100.0)
 LEAST_HORIZONTAL_UT = 2.0
 
@@ -52,15 +53,15 @@ class Compass:
         self._known: _Field | None = None
         self._rival: _Field | None = None
         self._read_s = self._disturbed_s = self._used_s = -math.inf
-        self._averaged_s = 0.0
+        self._averaged_s = self._error_rad = 0.0
 
     def restart(self) -> None:
         """Forget the heading but not the field."""
         self._read_s = self._disturbed_s = self._used_s = -math.inf
-        self._averaged_s = 0.0
+        self._averaged_s = self._error_rad = 0.0
 
     def has_heading(self, t_s: float) -> bool:
-        return t_s - self._used_s < COAST_S
+        return t_s - self._used_s < COAST_S and math.degrees(abs(self._error_rad)) < QUARREL_DEG
 
     def tracking(self, t_s: float) -> bool:
         """Whether the heading is past its start and follows the compass right now."""
@@ -83,13 +84,15 @@ class Compass:
             self._disturbed_s = t_s
         if t_s - self._disturbed_s < CALM_S:
             return
-        if not self.has_heading(t_s):
+        if t_s - self._used_s >= COAST_S:
             self._averaged_s = 0.0
         self._averaged_s += step_s
         # Readings taken before the tilt is known are soon forgotten.
         self._averaged_s = min(self._averaged_s, HEADING_S if tilt_known else max(step_s, CALM_S))
         error_rad = math.remainder(math.atan2(x, y) - self.turn_rad, math.tau)
         self.turn_rad += error_rad * step_s / self._averaged_s
+        left_rad = error_rad * (1 - step_s / self._averaged_s)
+        self._error_rad += (left_rad - self._error_rad) * step_s / QUARREL_S
         self._used_s = t_s
 
     def _is_usual(self, strength_ut: float, dip_deg: float, step_s: float, turning: bool) -> bool:

@@ -12,14 +12,15 @@ DEG = math.pi / 180
 FIRST_SIGMA = 0.5 * DEG  # all rates here are in rad/s
 LARGEST = 35 * DEG  # on each axis
 WANDER = 0.01 * DEG  # per root second
-DRIFT_SIGMA = 1.0 * DEG
-HEADING_SIGMA = 2.0 * DEG
-WRONG = 2.0 * DEG
-DOUBT_S = 5.0
-DOUBT = 0.7 * DEG
+DRIFT_SIGMA = 0.5 * DEG
+HEADING_SIGMA = 1.5 * DEG
+WRONG = 1.0 * DEG
+DOUBT_S = 10.0
+DOUBT = 0.5 * DEG  # a drift that averages more than this reopens the estimate
 STEADY_RATE = 1.0 * DEG
 STEADY_M_S2 = 0.3
 SHORTEST_SPELL_S = 1.0
+PROVING_SPELL_S = 8.0
 LONGEST_SPELL_S = 60.0
 TILT_NOISE_RAD = 0.1 * DEG
 COMPASS_NOISE_RAD = 1.0 * DEG
@@ -64,14 +65,15 @@ class GyroBias:
         self.rad_s: Array = np.zeros(3)
         self._covariance: Array = np.eye(3) * FIRST_SIGMA**2
         self._spell: _Spell | None = None
-        self._rested = False
+        self.rested = False
+        self._proven = False  # by a spell, now over, long enough to show even a slow turn
         self._surprise: Array = np.zeros(3)
         self._late_up: Array = np.zeros(3)
         self._late_removed = 0.0
 
     @property
     def steady(self) -> bool:
-        return self._spell is not None and self._spell.length_s > 0
+        return self._spell is not None and self._spell.length_s >= SHORTEST_SPELL_S
 
     @property
     def wrong(self) -> bool:
@@ -79,6 +81,8 @@ class GyroBias:
         return math.hypot(*self._surprise) > WRONG
 
     def interrupt(self) -> None:
+        """End the steady spell."""
+        self._proven |= self._spell is not None and self._spell.length_s >= PROVING_SPELL_S
         self._spell = None
 
     def observe_block(self, step_s: float, rate: Array, acceleration: Array, field_ut: Array | None) -> None:
@@ -87,12 +91,14 @@ class GyroBias:
             self._covariance = self._covariance + np.eye(3) * (WANDER**2 * step_s)
         spell = self._spell
         if spell is None or not spell.extend(step_s, rate, acceleration, field_ut):
+            self.interrupt()
             self._spell = _Spell(rate, acceleration, field_ut) if abs(rate).max() < LARGEST else None
         elif spell.length_s >= spell.due_s:
             self._learn_from(spell)
             spell.due_s = min(2 * spell.due_s, LONGEST_SPELL_S)
             if spell.length_s >= LONGEST_SPELL_S:
-                self._spell = _Spell(rate, acceleration, field_ut, due_s=LONGEST_SPELL_S / 8)
+                self.interrupt()
+                self._spell = _Spell(rate, acceleration, field_ut, due_s=PROVING_SPELL_S)
 
     def observe_drift(
         self, step_s: float, gravity: Array, change: Array, turn: Array, removed: Array
@@ -108,7 +114,9 @@ class GyroBias:
         # Acceleration averages out. An error that keeps its sign means the bias is further off than thought.
         self._surprise += (seen.T @ error - self._surprise) * step_s / DOUBT_S
         if math.hypot(*self._surprise) > DOUBT:
-            self._covariance = self._covariance + np.outer(self._surprise, self._surprise) * step_s / DOUBT_S
+            self._covariance = self._covariance + np.eye(3) * (
+                self._surprise @ self._surprise * step_s / DOUBT_S
+            )
         self._correct(seen, error, np.eye(3) * (DRIFT_SIGMA**2 + error @ error) / step_s)
 
     def observe_heading(self, step_s: float, up: Array, pull_rad_s: float) -> None:
@@ -125,19 +133,20 @@ class GyroBias:
         unexplained = spell.rate - self.rad_s
         turn_rad = spell.turn_rad
         # A compass that swings while the gyro feels nothing has met iron.
-        felt = not self._rested or abs(up @ unexplained) * spell.length_s > COMPASS_NOISE_RAD
+        felt = not self._proven or abs(up @ unexplained) * spell.length_s > COMPASS_NOISE_RAD
         if not felt or abs(up @ turn_rad) < COMPASS_NOISE_RAD:
             turn_rad = turn_rad - vertical @ turn_rad
         error = unexplained - turn_rad / spell.length_s
         noise = (TILT_NOISE_RAD**2 * np.eye(3) + COMPASS_NOISE_RAD**2 * vertical) / spell.length_s**2
+        # Far from what was believed: once there has been a rest, that takes a longer spell to accept.
         if error @ np.linalg.solve(self._covariance + noise, error) > 3**2:
-            if self._rested and spell.length_s < LONGEST_SPELL_S:
+            if self.rested and spell.length_s < LONGEST_SPELL_S:
                 if spell.length_s < 4 * SHORTEST_SPELL_S:
                     return
                 if spell.field_ut is None:  # nothing has checked the turn about the vertical
                     error = error - vertical @ error
             self._covariance = self._covariance + 100 * np.outer(error, error)
-        self._rested = True
+        self.rested = True
         self._surprise = np.zeros(3)
         self._correct(np.eye(3), error, noise)
 

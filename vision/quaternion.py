@@ -33,6 +33,17 @@ def rotate(quaternion: Quaternion, vector: Vector) -> Vector:
     return a + w * i + y * k - z * j, b + w * j + z * i - x * k, c + w * k + x * j - y * i
 
 
+def turn_by(rate: Vector, time: float) -> Quaternion:
+    """The turn made at a constant angular rate, in radians per unit of time."""
+    x, y, z = rate
+    speed = math.hypot(x, y, z)
+    if speed == 0:
+        return IDENTITY
+    half = speed * time / 2
+    sine = math.sin(half) / speed
+    return math.cos(half), x * sine, y * sine, z * sine
+
+
 def upright(vector: Vector) -> Quaternion:
     """The shortest turn that makes a vector point along +z."""
     x, y, z = vector
@@ -47,6 +58,5 @@ def slerp(start: Quaternion, end: Quaternion, share: float) -> Quaternion:
     sine = math.hypot(x, y, z)
     if sine == 0:
         return start
-    half = share * math.atan2(sine, abs(w))
-    scale = math.sin(half) / math.copysign(sine, w)
-    return multiply((math.cos(half), x * scale, y * scale, z * scale), start)
+    angle = math.copysign(2 * math.atan2(sine, abs(w)), w)
+    return multiply(turn_by((x / sine, y / sine, z / sine), share * angle), start)
