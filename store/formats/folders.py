@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path, PureWindowsPath
 from typing import TypeVar
 
@@ -49,36 +49,22 @@ Item = TypeVar("Item", bound=Found)
 def scan(paths: Iterable[Path]) -> list[Found]:
     """Everything to import. A photo that is a lesson or a view is not also listed as a plain photo."""
     found: list[Found] = []
-    lessons: dict[Path, FoundLesson] = {}
-    taught: set[Path] = set()
+    lessons = _Lessons()
     for folder in walk(paths):
         if isinstance(folder, BadFileError):
             found.append(folder)
             continue
-        photos = _photos(folder)
-        wanted = _wanted(folder)
-        known = {path for path in folder.files if _split(path)[1] in (MASK_ENDING, *PHOTO_ENDINGS)}
-        for path in folder.files:
-            try:
-                photo = _annotated_photo(path, photos)
-            except BadFileError as error:
-                known.add(path)
-                taught.update(_real(photo) for photo in photos.get(_split(path)[0], []))
-                found += [error] if path in wanted else []
-                continue
-            if photo is None:
-                continue
-            known.add(path)
-            if path in wanted or photo in wanted:
-                _add_annotation(lessons, photo, path, folder)
-        if place := _place(folder):
-            found += _views(folder, wanted, *place)
-        else:
-            found += _plain_photos(folder, wanted)
-        found += _not_read(folder, known | _poses(folder, photos), "a photo (JPEG or PNG) or a lesson")
-    taught.update(lessons)
-    found = [item for item in found if not (isinstance(item, FoundPhoto) and _real(item.path) in taught)]
-    return _in_order([*found, *lessons.values()])
+        wanted, place = _wanted(folder), _place(folder)
+        annotations = lessons.collect(folder, wanted)
+        found += _views(folder, wanted, *place) if place else _plain_photos(folder, wanted)
+        pictures = {path for path in folder.named or () if _split(path)[1] in (MASK_ENDING, *PHOTO_ENDINGS)}
+        found += _not_read(
+            folder, annotations | pictures | _poses(folder), "a photo (JPEG or PNG) or a lesson"
+        )
+    views = (item for item in found if isinstance(item, FoundView))
+    taken = lessons.photos | {_real(path) for view in views for path in (view.first, view.second) if path}
+    found = [item for item in found if not (isinstance(item, FoundPhoto) and _real(item.path) in taken)]
+    return _in_order([*found, *lessons.by_photo.values(), *lessons.errors])
 
 
 def find_photos(paths: Iterable[Path]) -> list[FoundPhoto | BadFileError]:
@@ -126,7 +112,7 @@ def _split(path: Path) -> tuple[str, str]:
 
 
 def _real(path: Path) -> Path:
-    """One spelling for each file. A link to a photo stays itself, since its companions lie beside the link."""
+    """One spelling for each file. A link to a photo stays itself: its companions lie beside the link."""
     return Path(os.path.realpath(path.parent), path.name)
 
 
@@ -137,7 +123,9 @@ def _main_path(item: Found) -> Path:
 
 
 def _in_order(found: list[Item]) -> list[Item]:
-    once = {(type(item), _real(_main_path(item))): item for item in reversed(found)}
+    once = {
+        (type(item), getattr(item, "place", ""), _real(_main_path(item))): item for item in reversed(found)
+    }
     return sorted(once.values(), key=_main_path)
 
 
@@ -150,10 +138,11 @@ def _photos(folder: Folder) -> dict[str, list[Path]]:
     return photos
 
 
-def _poses(folder: Folder, photos: dict[str, list[Path]]) -> set[Path]:
-    return {
-        path for path in folder.named or () if _split(path)[1] == POSE_ENDING and _split(path)[0] in photos
-    }
+def _poses(folder: Folder) -> set[Path]:
+    """The pose files that were named and have a photo."""
+    poses = [path for path in folder.named or () if _split(path)[1] == POSE_ENDING]
+    photos = _photos(folder) if poses else {}
+    return {path for path in poses if _split(path)[0] in photos}
 
 
 def _wanted(folder: Folder) -> set[Path]:
@@ -234,13 +223,39 @@ def _starts_like_labelme(path: Path) -> bool:
     return b'"shapes"' in start and b'"flags"' in start
 
 
-def _add_annotation(lessons: dict[Path, FoundLesson], photo: Path, path: Path, folder: Folder) -> None:
-    earlier = lessons.get(_real(photo))
-    paths = {_real(path): path for path in (path, *(earlier.annotations if earlier else ()))}
-    # Shapes come last and win: a mask may be a corrected guess, while every shape was drawn by a person.
-    ordered = sorted(paths.values(), key=lambda path: (_split(path)[1] != MASK_ENDING, path))
-    relative = earlier.relative if earlier else (folder.path / photo.name).relative_to(folder.top)
-    lessons[_real(photo)] = FoundLesson(None if photo == path else photo, tuple(ordered), relative)
+class _Lessons:
+    """Gathers the annotations of each photo. A labelme file may lie in another folder than its photo."""
+
+    def __init__(self) -> None:
+        self.by_photo: dict[Path, FoundLesson] = {}
+        self.errors: list[BadFileError] = []
+        self.photos: set[Path] = set()  # also those whose annotation is unreadable
+
+    def collect(self, folder: Folder, wanted: set[Path]) -> set[Path]:
+        """Returns the folder's annotation files, sound or not."""
+        photos = _photos(folder)
+        annotations = set()
+        for path in folder.files:
+            try:
+                photo = _annotated_photo(path, photos)
+            except BadFileError as error:
+                annotations.add(path)
+                self.photos.update(map(_real, photos.get(_split(path)[0], [])))
+                self.errors += [error] if path in wanted else []
+                continue
+            if photo and (path in wanted or photo in wanted):
+                annotations.add(path)
+                self._add(photo, path, (folder.path / photo.name).relative_to(folder.top))
+        return annotations
+
+    def _add(self, photo: Path, path: Path, relative: Path) -> None:
+        key = _real(photo)
+        lesson = self.by_photo.get(key) or FoundLesson(None if photo == path else photo, (), relative)
+        paths = {_real(each): each for each in (path, *lesson.annotations)}
+        # Shapes come last and win: a mask may be a corrected guess, but a person drew every shape.
+        ordered = sorted(paths.values(), key=lambda each: (_split(each)[1] != MASK_ENDING, each))
+        self.by_photo[key] = replace(lesson, annotations=tuple(ordered))
+        self.photos.add(key)
 
 
 def _place(folder: Folder) -> tuple[str, str] | None:

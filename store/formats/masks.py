@@ -5,19 +5,19 @@ not a lesson and may be replaced.
 """
 
 import hashlib
-import json
 import re
 from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path, PurePath
 
 import numpy as np
 from PIL import Image as Pillow
-from PIL.PngImagePlugin import PngImageFile, PngInfo
+from PIL.PngImagePlugin import PngInfo
 
 from store.disk import replacing, write_whole
 from store.errors import BadFileError
 from store.formats.annotation import MAX_CLASSES, Annotation, check_class_name, renumber, used_values
-from store.formats.colours import class_colour
+from store.formats.colours import Colour, class_colour
 from store.formats.files import blaming, find_file, read_bytes, read_text
 from store.formats.photo import DAMAGED, open_png
 from store.names import fold, tidy
@@ -36,16 +36,24 @@ __all__ = [
 
 MASK_ENDING = ".labels.png"
 CLASS_LIST = "classes.txt"
-_DIGEST_NOTE, _CLASSES_NOTE = "Lookback guess", "Lookback classes"
+_DIGEST_NOTE = "Lookback guess"
+_BLACK = (0, 0, 0)  # "unknown" in a guess
 _STRIP_ROWS = 128
+
+
+@dataclass(frozen=True, eq=False)
+class _MaskFile:
+    values: Mask
+    palette: list[Colour]
+    is_guess: bool
 
 
 def read_mask(path: Path, photo_size: Size) -> Annotation | None:
     """None for a guess of Lookback's that nobody changed."""
-    values, notes = _read_values(path)
-    if _is_unchanged(values, notes):
+    file = _read(path)
+    if file.is_guess:
         return None
-    height, width = values.shape
+    height, width = file.values.shape
     if (width, height) != photo_size:
         hint = "; draw it on the upright photo" if (height, width) == photo_size else ""
         raise BadFileError(
@@ -55,14 +63,17 @@ def read_mask(path: Path, photo_size: Size) -> Annotation | None:
     if class_list is None:
         raise BadFileError(path, f"has no {CLASS_LIST} beside it to name its values")
     names = read_classes(class_list)
-    _check_numbering(path, used_values(values), names, notes)
+    values = _through_grey_palette(file, len(names))
+    used = used_values(values)
+    _check_numbering(path, used, names)
+    _check_colours(path, used, names, file.palette)
     return Annotation.of(names, values)
 
 
 def is_guess(path: Path) -> bool:
     """Whether this is a guess of Lookback's that nobody changed."""
     try:
-        return _DIGEST_NOTE.encode() in read_bytes(path) and _is_unchanged(*_read_values(path))
+        return _DIGEST_NOTE.encode() in read_bytes(path) and _read(path).is_guess
     except BadFileError:
         return False
 
@@ -77,7 +88,7 @@ def read_classes(path: Path) -> list[str]:
     return names if any(names) else []
 
 
-def _check_numbering(path: Path, used: list[int], names: list[str], notes: dict[str, str]) -> None:
+def _check_numbering(path: Path, used: list[int], names: list[str]) -> None:
     if undeclared := [str(value) for value in used if value >= len(names)]:
         listed = ", ".join(undeclared[:5]) + (" and more" if undeclared[5:] else "")
         raise BadFileError(
@@ -85,31 +96,41 @@ def _check_numbering(path: Path, used: list[int], names: list[str], notes: dict[
             f"has pixel value {listed}, but {CLASS_LIST} names only {len(names)} classes, counted from 0",
         )
     if "" in names[: max(used, default=-1) + 1]:
-        raise BadFileError(
-            path,
-            f"line {names.index('') + 1} of {CLASS_LIST} is blank, so the numbering is unclear; remove or fill it",
-        )
-    keys = [fold(name) for name in names]
-    with blaming(path, DAMAGED):
-        written_for = [fold(name) for name in json.loads(notes.get(_CLASSES_NOTE, "[]"))]
-    for value, name in enumerate(written_for):
-        if value in used and name != keys[value] and name in keys:
+        line = names.index("") + 1
+        raise BadFileError(path, f"line {line} of {CLASS_LIST} is blank, so the numbering is unclear")
+
+
+def _check_colours(path: Path, used: list[int], names: list[str], palette: list[Colour]) -> None:
+    """A corrected guess shows by its colours if an editor renumbered it, or it lies beside another list."""
+    owners = {class_colour(name): name for name in names}
+    shown = {value: palette[value] for value in used if value < len(palette)}
+    if owners.keys().isdisjoint(shown.values()):
+        return
+    owners[_BLACK] = "unknown"
+    for value, colour in shown.items():
+        if colour in owners and colour != class_colour(names[value]):
             raise BadFileError(
-                path, f"was written with {name!r} as value {value}, but this {CLASS_LIST} has another order"
+                path,
+                f"value {value} has the colour of {owners[colour]!r}, but {CLASS_LIST} calls it {names[value]!r};"
+                f" keep the palette's order, and the {CLASS_LIST} that came with it",
             )
 
 
-def _read_values(path: Path) -> tuple[Mask, dict[str, str]]:
-    picture = open_png(read_bytes(path), path)
+def _read(path: Path) -> _MaskFile:
+    data = read_bytes(path)
+    picture = open_png(data, path)
+    if data[24] == 16 and picture.mode != "I;16":  # bits a channel: Pillow would keep the high bytes alone
+        raise BadFileError(path, "has several 16-bit channels; save it indexed or grey")
     width, height = picture.size
     with blaming(path, DAMAGED):
         values = np.empty((height, width), np.uint8)
         for top in range(0, height, _STRIP_ROWS):  # in strips, since a whole copy may not fit in memory
-            strip = picture.transform(
-                (width, min(_STRIP_ROWS, height - top)), Pillow.Transform.AFFINE, (1, 0, 0, 0, 1, top)
-            )
+            strip = picture.crop((0, top, width, min(top + _STRIP_ROWS, height)))
             values[top : top + _STRIP_ROWS] = _strip_values(np.asarray(strip), path)
-        return _through_grey_palette(picture, values), picture.text
+        flat = (picture.getpalette() or []) if picture.mode == "P" else []
+        palette = list(zip(flat[0::3], flat[1::3], flat[2::3], strict=True))
+        note = picture.text.get(_DIGEST_NOTE)
+    return _MaskFile(values, palette, note is not None and note == _digest(values))
 
 
 def _strip_values(pixels: Array, path: Path) -> Array:
@@ -129,30 +150,20 @@ def _strip_values(pixels: Array, path: Path) -> Array:
     return pixels != 0 if pixels.dtype == bool else pixels
 
 
-def _through_grey_palette(picture: PngImageFile, values: Mask) -> Mask:
+def _through_grey_palette(file: _MaskFile, class_count: int) -> Mask:
     """Editors shrink a grey picture by listing its greys in a palette; then the greys are the numbers."""
-    if picture.mode != "P":
-        return values
-    palette = np.array(picture.getpalette() or [], np.uint8).reshape(-1, 3)
-    used = used_values(values)
-    is_list_of_greys = len(palette) == len(used) and (palette == palette[:, :1]).all()
-    greys = palette[:, 0]
-    # Greys far enough apart to see were chosen as colours, and the indices are the numbers.
-    if is_list_of_greys and 0 < greys[greys != UNKNOWN].max(initial=0) < 32:
-        table = np.full(256, UNKNOWN, np.uint8)
-        table[: len(greys)] = greys
-        values = table[values]
-    return values
+    greys = [red for red, green, blue in file.palette if red == green == blue]
+    highest = max(set(greys) - {UNKNOWN}, default=0)
+    if not 0 < highest < class_count or not len(greys) == len(file.palette) == len(used_values(file.values)):
+        return file.values
+    numbers: Mask = np.array(greys + [UNKNOWN] * (256 - len(greys)), np.uint8)[file.values]
+    return numbers
 
 
 def _digest(values: Mask) -> str:
     digest = hashlib.sha256(str(values.shape).encode())
     digest.update(np.ascontiguousarray(values).data)
     return digest.hexdigest()
-
-
-def _is_unchanged(values: Mask, notes: dict[str, str]) -> bool:
-    return _DIGEST_NOTE in notes and notes[_DIGEST_NOTE] == _digest(values)
 
 
 class GuessFolder:
@@ -210,6 +221,5 @@ def _write_guess(path: Path, values: Mask, lines: list[str]) -> None:
     picture.putpalette(colours.ljust(3 * 256, b"\0"))
     notes = PngInfo()
     notes.add_text(_DIGEST_NOTE, _digest(values))
-    notes.add_text(_CLASSES_NOTE, json.dumps(lines))
     with replacing(path) as file:
         picture.save(file, "PNG", pnginfo=notes)

@@ -8,6 +8,7 @@ from datetime import datetime
 from pathlib import Path
 
 import numpy as np
+import simplejpeg
 from PIL import Image as Pillow
 from PIL.JpegImagePlugin import JpegImageFile
 from PIL.PngImagePlugin import PngImageFile
@@ -19,12 +20,14 @@ from vision.arrays import Image
 from vision.geometry import Size
 
 MAX_PIXELS = 120_000_000
-MAX_WHOLE_PIXELS = 64_000_000  # colour PNG and progressive JPEG, which cannot be decoded in little memory
+MAX_WHOLE_PIXELS = 64_000_000  # PNG photos, colour masks and progressive JPEG are held whole in memory
+MAX_SEGMENTS = 10_000  # of a JPEG's headers
 PNG_START = b"\x89PNG\r\n\x1a\n"
 DAMAGED = "is damaged or half-written"
 
 _JPEG_START, _JPEG_END = b"\xff\xd8\xff", b"\xff\xd9"
-_SCAN, _PROGRESSIVE = 0xDA, 0xC2
+_SCAN, _PROGRESSIVE, _APP1 = 0xDA, 0xC2, 0xE1
+_STOPS_EARLY = "is half-written: the picture stops before its end"
 _FRAME_HEADERS = set(range(0xC0, 0xD0)) - {0xC4, 0xC8, 0xCC}
 _TO_UPRIGHT = {
     2: Pillow.Transpose.FLIP_LEFT_RIGHT,
@@ -51,40 +54,65 @@ def read_photo(path: Path) -> Photo:
     return photo_from_bytes(read_bytes(path), path)
 
 
+def read_jpeg(path: Path) -> bytes:
+    """A photo's JPEG alone, checked without decoding it."""
+    data = read_bytes(path)
+    if data.startswith(PNG_START):
+        return photo_from_bytes(data, path).jpeg
+    check_jpeg(data, path)
+    return data
+
+
 def photo_from_bytes(data: bytes, name: Path | str) -> Photo:
     """The content decides the format, since extensions lie."""
     with blaming(name, DAMAGED):
-        if data.startswith(PNG_START):
-            jpeg, block = _jpeg_from_png(data, name)
-        else:
-            check_jpeg(data, name)
-            jpeg, block = data, JpegImageFile(io.BytesIO(data)).info.get("exif", b"")
-    _, size = decode(jpeg, 1, name)  # proves that it can be decoded, before it becomes a fact
+        jpeg, block = _jpeg_from_png(data, name) if data.startswith(PNG_START) else (data, None)
+        stored_size, jpeg_block = _read_header(jpeg, name)
+        try:  # before it becomes a fact, prove that it can be decoded
+            simplejpeg.decode_jpeg(jpeg, min_width=1, min_height=1)
+        except ValueError as error:
+            if "premature end" in str(error).lower():
+                raise BadFileError(name, f"{DAMAGED}: part of the picture is missing") from error
+            _decode_tolerantly(jpeg, 8)
+    size, block = _upright_size(stored_size, exif.orientation(jpeg_block)), block or jpeg_block
     digest = hashlib.sha256(data).hexdigest()
     return Photo(jpeg, digest, size, exif.taken(block), exif.position(block), exif.hfov_deg(block, size))
 
 
 def check_jpeg(data: bytes, name: Path | str) -> None:
     """Raise unless `data` is a whole JPEG within the limits. Decodes nothing."""
+    _read_header(data, name)
+
+
+def _read_header(data: bytes, name: Path | str) -> tuple[Size, bytes]:
+    """The size as stored and the EXIF block of a JPEG that is whole."""
     if not data:
         raise BadFileError(name, "is empty")
     if len(data) > MAX_FILE_BYTES:
         raise BadFileError(name, f"is larger than the limit of {MAX_FILE_BYTES // MEGABYTE} MB")
     if not data.startswith(_JPEG_START):
         raise BadFileError(name, "is not a JPEG photo")
-    # Step over the headers, since a thumbnail in them has an end marker of its own.
-    at = 2
-    with blaming(name, DAMAGED):
-        while 0 <= (at := data.find(b"\xff", at)) < len(data) - 9 and (marker := data[at + 1]) != _SCAN:
-            if marker in _FRAME_HEADERS:
-                height, width = struct.unpack_from(">HH", data, at + 5)
-                check_pixels(
-                    (width, height), MAX_WHOLE_PIXELS if marker == _PROGRESSIVE else MAX_PIXELS, name
-                )
-            at += 1 if marker in (0x00, 0xFF) else 2 + int.from_bytes(data[at + 2 : at + 4])
-    # Compressed pixels never hold the marker. Phones append depth maps and video after it.
-    if at < 0 or data[at + 1 : at + 2] != bytes([_SCAN]) or data.rfind(_JPEG_END, at) < 0:
-        raise BadFileError(name, "is half-written: the picture stops before its end")
+    # Step from segment to segment, since a thumbnail among them has markers of its own.
+    at, width, height, block = 2, 0, 0, b""
+    for _ in range(MAX_SEGMENTS):
+        at = data.find(b"\xff", at)
+        if not 0 <= at < len(data) - 9:
+            raise BadFileError(name, _STOPS_EARLY)
+        if (marker := data[at + 1]) == _SCAN:
+            break
+        end = at + (1 if marker in (0x00, 0xFF) else 2 + int.from_bytes(data[at + 2 : at + 4]))
+        if marker in _FRAME_HEADERS:
+            height, width = struct.unpack_from(">HH", data, at + 5)
+            check_pixels((width, height), MAX_WHOLE_PIXELS if marker == _PROGRESSIVE else MAX_PIXELS, name)
+        elif marker == _APP1 and not block and data.startswith(b"Exif\0", at + 4):
+            block = data[at + 4 : end]
+        at = end
+    if marker != _SCAN or not width * height:
+        raise BadFileError(name, DAMAGED)
+    # Compressed pixels never hold the end marker. Phones append depth maps and video after it.
+    if data.rfind(_JPEG_END, at) < 0:
+        raise BadFileError(name, _STOPS_EARLY)
+    return (width, height), block
 
 
 def check_pixels(size: Size, limit: int, name: Path | str) -> None:
@@ -94,16 +122,30 @@ def check_pixels(size: Size, limit: int, name: Path | str) -> None:
 
 def decode(jpeg: bytes, pixels: int, name: Path | str = "") -> tuple[Image, Size]:
     """The upright picture, at the smallest of JPEG's scales that keeps about `pixels`, and its full size."""
-    check_jpeg(jpeg, name)
+    (width, height), block = _read_header(jpeg, name)
+    shrink = next((by for by in (8, 4, 2) if width * height >= 0.9 * pixels * by * by), 1)
+    orientation = exif.orientation(block)
     with blaming(name, DAMAGED):
-        picture = JpegImageFile(io.BytesIO(jpeg))
-        width, height = picture.size
-        shrink = next((by for by in (8, 4, 2) if width * height >= 0.9 * pixels * by * by), 1)
-        picture.draft("RGB", (max(width // shrink, 1), max(height // shrink, 1)))
-        picture.decodermaxblock = MEGABYTE
-        orientation = exif.orientation(picture.info.get("exif", b""))
-        image = np.asarray(_upright_rgb(picture, orientation))
-    return image, (height, width) if orientation >= 5 else (width, height)
+        try:
+            image = simplejpeg.decode_jpeg(
+                jpeg, min_width=-(-width // shrink), min_height=-(-height // shrink)
+            )
+        except ValueError:
+            image = _decode_tolerantly(jpeg, shrink)
+        if orientation != 1:
+            image = np.array(_upright_rgb(Pillow.fromarray(image), orientation))
+    return image, _upright_size((width, height), orientation)
+
+
+def _decode_tolerantly(jpeg: bytes, shrink: int) -> Image:
+    """Pillow takes half as long again as simplejpeg, but accepts the flaws that some cameras write."""
+    picture = JpegImageFile(io.BytesIO(jpeg))
+    picture.draft("RGB", (max(picture.width // shrink, 1), max(picture.height // shrink, 1)))
+    return np.array(picture.convert("RGB"))
+
+
+def _upright_size(size: Size, orientation: int) -> Size:
+    return (size[1], size[0]) if orientation >= 5 else size
 
 
 def _upright_rgb(picture: Pillow.Image, orientation: int) -> Pillow.Image:

@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections import deque
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -34,15 +35,14 @@ class Folder:
 
 
 def walk(paths: Iterable[Path]) -> Iterator[Folder | BadFileError]:
-    """Each folder once, however many paths or links lead to it."""
-    seen: set[Path] = set()
+    """A folder comes as often as paths and links lead to it, first by its own name."""
     named: dict[Path, set[Path]] = {}
     for path in paths:
         try:
             with blaming(path):
                 path.stat()
                 if path.is_dir():
-                    yield from _walk_tree(path, seen)
+                    yield from _walk_tree(path)
                 elif not _LITTER.search(path.name):
                     named.setdefault(path.parent, set()).add(path)
         except BadFileError as error:
@@ -55,26 +55,24 @@ def walk(paths: Iterable[Path]) -> Iterator[Folder | BadFileError]:
         yield Folder(folder, folder, sorted({*beside, *files}), files)
 
 
-def _walk_tree(top: Path, seen: set[Path]) -> Iterator[Folder | BadFileError]:
-    waiting = [top]
-    links: list[Path] = []  # followed last, so that a folder goes by its own name
-    while waiting or links:
-        folder = (waiting or links).pop()
-        if (real := folder.resolve()) in seen:
-            continue
-        seen.add(real)
+def _walk_tree(top: Path) -> Iterator[Folder | BadFileError]:
+    waiting = deque([(top, [top.resolve()])])  # each with the real folders that led to it
+    while waiting:
+        folder, trail = waiting.popleft()
         try:
             files, folders = _entries(folder)
         except BadFileError as error:
             yield error
             continue
-        if folder / STORE_MARKER not in files:
-            yield Folder(folder, top, files)
-            for inner in reversed(folders):
-                if not inner.is_symlink():
-                    waiting.append(inner)
-                elif not real.is_relative_to(inner.resolve()):  # a link upward would take in the neighbours
-                    links.append(inner)
+        if folder / STORE_MARKER in files:
+            continue
+        yield Folder(folder, top, files)
+        for inner in folders:
+            real = inner.resolve()
+            if not inner.is_symlink():
+                waiting.appendleft((inner, [*trail, real]))
+            elif not any(step.is_relative_to(real) for step in trail):  # else a loop, or a link upward
+                waiting.append((inner, [*trail, real]))
 
 
 def _entries(folder: Path) -> tuple[list[Path], list[Path]]:
