@@ -88,6 +88,8 @@ class Capture:
             if exposure.source
             else secrets.token_hex(12)
         )
+        if "attitude" not in shot and facts.get(FRAME, key):
+            return
         drafts = [Draft(FRAME, key, shot)]
         if not self.stored and not facts.get(CALIBRATION, self._calibration_key):
             drafts.insert(0, Draft(CALIBRATION, self._calibration_key, self._calibration))

@@ -130,7 +130,7 @@ class _Story:
         draw = ImageDraw.Draw(taught)
         for name, x, y in self._dabs[0]:
             draw.circle((x, y), DAB_RADIUS_PX, class_colour(name), "white", 2)
-            at = (x, y + DAB_RADIUS_PX + (3 if y < SIZE[1] - 40 else -48))
+            at = (x, y + DAB_RADIUS_PX + 3)
             draw.text(
                 at, name, "white", pictures.font(14), anchor="mt", stroke_width=2, stroke_fill=pictures.INK
             )

@@ -60,7 +60,7 @@ class Feedback:
         if sys.stderr.isatty():
             from tqdm import tqdm
 
-            shown = tqdm(items, desc=doing, leave=False, delay=0.3, unit="")
+            shown = tqdm(items, desc=doing, leave=False, unit="")
         for item in shown:
             if self.stop.is_set():
                 raise StoppedError

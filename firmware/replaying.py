@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from drivers.clock import SteppedClock
-from drivers.devices import Rig
+from drivers.devices import Floats, Rig
 from drivers.replay import ReplayedCamera, ReplayedImu
 from firmware.capturing import recorded_frame_key
 from firmware.feedback import Feedback
@@ -20,11 +20,13 @@ def replay(folder: Path, store: Store, feedback: Feedback) -> tuple[Rig, Iterato
     first_s = recording.frames[0][0] if recording.frames else 0.0
     clock = SteppedClock(recording.start.timestamp(), f"recording {recording.start.isoformat()}", first_s)
     camera = ReplayedCamera(lambda file: _read_jpeg(recording.path_of(file)))
-    imu = ReplayedImu(read_imu(recording.imu, feedback.fail, feedback.warn), clock) if recording.imu else None
+    imu = ReplayedImu(_samples(recording.imu, feedback), clock) if recording.imu else None
 
     def schedule() -> Iterator[float]:
         for t_s, file in feedback.progress(recording.frames, "Replaying"):
-            if not store.facts.index.history(FRAME, recorded_frame_key(clock.boot_id, t_s, file)):
+            said = store.facts.index.history(FRAME, recorded_frame_key(clock.boot_id, t_s, file))
+            # A frame with no attitude is played again, in case imu.csv has been mended since.
+            if not said or (imu and said[-1].value and "attitude" not in said[-1].value):
                 camera.cue(t_s, file)
                 yield t_s
 
@@ -35,3 +37,8 @@ def _read_jpeg(path: Path) -> bytes:
     jpeg = read_bytes(path)
     check_jpeg(jpeg, path)
     return jpeg
+
+
+def _samples(path: Path, feedback: Feedback) -> Iterator[Floats]:
+    with feedback.one_file():
+        yield from read_imu(path, feedback.fail, feedback.warn)

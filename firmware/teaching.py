@@ -7,7 +7,7 @@ from functools import cached_property
 from store.checksum import digest
 from store.errors import BadFileError
 from store.fact import Draft, Fact
-from store.facts import Action
+from store.facts import Action, Facts
 from store.formats.annotation import Annotation
 from store.names import fold, tidy
 from store.records import CLASS, LESSON, PLACE, VIEW, Lesson, Shot, View, content_of
@@ -51,7 +51,11 @@ class Teacher:
         drafts: list[Draft] = []
         place_id = self._places.enrol(place, drafts)
         view = View(place=place_id, name=tidy(name), shots=list(shots), taught_as=taught_as)
-        self._facts.commit([*drafts, Draft(VIEW, content_of(shots[0]), view)], self._action)
+        drafts.append(Draft(VIEW, content_of(shots[0]), view))
+        before = self._facts.get(VIEW, content_of(shots[0]))
+        if before and (left := before.value["place"]) != place_id and len(views_of(self._facts, left)) == 1:
+            drafts.append(self._places.strike(left))  # its only view was filed under the wrong name
+        self._facts.commit(drafts, self._action)
         return True
 
     def forget(self, fact: Fact) -> bool:
@@ -71,3 +75,10 @@ class Teacher:
 def annotation_of(lesson: Lesson) -> Annotation:
     """A stored lesson's mask, with ids for its classes."""
     return Annotation.from_png(tuple(lesson["classes"]), base64.b64decode(lesson["mask"]))
+
+
+def views_of(facts: Facts, place: str) -> list[Fact]:
+    """Oldest first."""
+    return sorted(
+        (view for view in facts.all(VIEW) if view.value["place"] == place), key=lambda view: view.id
+    )

@@ -29,3 +29,8 @@ class Register:
         drafts.append(Draft(self._kind, new, tidy(name)))
         self.names[new], self._ids[fold(name)] = tidy(name), new
         return new
+
+    def strike(self, key: str) -> Draft:
+        """The fact that takes a name off the register, for the caller to commit."""
+        self._ids.pop(fold(self.names.pop(key)), None)
+        return Draft(self._kind, key, None)

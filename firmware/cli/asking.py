@@ -8,7 +8,7 @@ import click
 
 from firmware.cli.session import Session, counted, json_option, paths_argument
 from store.errors import LookbackError
-from store.records import PLACE, VIEW
+from store.records import PLACE
 from store.register import Register
 
 
@@ -99,14 +99,14 @@ def show(session: Session, name: str, as_json: bool) -> None:
     Example:
       lookback places show "North meadow" --json
     """
+    from firmware.teaching import views_of
+
     store, views = session.store, session.analyst().views
     register = Register(store.facts, PLACE)
     if (place := register.find(name)) is None:
         raise LookbackError(f'{session.store_folder}: has no place called "{name}"')
     shown = []
-    for view in sorted(
-        (fact for fact in store.facts.all(VIEW) if fact.value["place"] == place), key=lambda fact: fact.id
-    ):
+    for view in views_of(store.facts, place):
         bundle = views.described(view)
         landmarks = [
             {"x": round(x, 4), "y": round(y, 4), "depth": depth if math.isfinite(depth) else None}

@@ -1,0 +1,56 @@
+import ast
+import os
+import pty
+import subprocess
+from pathlib import Path
+
+import pytest
+
+import firmware
+from firmware.cli import main
+
+ROOT = Path(firmware.__file__).parent.parent
+PACKAGES = {"firmware", "drivers", "vision", "store"}
+
+
+def leaves(command):
+    children = getattr(command, "commands", {}).values()
+    return [leaf for child in children for leaf in leaves(child)] if children else [command]
+
+
+@pytest.mark.parametrize("command", leaves(main), ids=lambda command: command.name)
+def test_each_command_gives_an_example(command):
+    assert f" {command.name}" in command.help.partition("Example")[2]
+
+
+def test_help_and_status_load_no_heavy_library(lookback):
+    for words in (["--help"], ["--version"], ["status"]):
+        done = lookback(*words, env=os.environ | {"PYTHONPROFILEIMPORTTIME": "1"})
+        assert "click" in done.stderr
+        assert "numpy" not in done.stderr
+
+
+def test_a_terminal_gets_a_progress_bar(lookback, teaching):
+    ours, theirs = pty.openpty()
+    env = os.environ | {"TQDM_NCOLS": "80", "TQDM_NROWS": "24"}
+    subprocess.run(
+        lookback.words("import", teaching), stdout=subprocess.DEVNULL, stderr=theirs, env=env, check=True
+    )
+    os.set_blocking(ours, False)
+    assert b"Importing" in os.read(ours, 65536)
+    os.close(ours), os.close(theirs)
+
+
+@pytest.mark.parametrize(
+    ("package", "allowed"),
+    [("drivers", set()), ("vision", set()), ("store", {"vision.arrays", "vision.geometry"})],
+)
+def test_the_folders_import_only_what_they_may(package, allowed):
+    imported = set()
+    for path in (ROOT / package).rglob("*.py"):
+        for node in ast.walk(ast.parse(path.read_text())):
+            if isinstance(node, ast.ImportFrom):
+                imported.add(node.module)
+            elif isinstance(node, ast.Import):
+                imported.update(alias.name for alias in node.names)
+    assert {name for name in imported if name.partition(".")[0] in PACKAGES - {package}} <= allowed
