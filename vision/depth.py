@@ -9,10 +9,10 @@ import numpy as np
 from vision.arrays import Array, Image
 from vision.flow import Flow, follow
 from vision.geometry import Pose, Size
-from vision.step import Step, explain, turn_alone
+from vision.step import SENSOR_ERROR_RAD, Step, explain, turn_alone
 from vision.stereo import distances
 
-VERSION = 3
+VERSION = 4
 WORKING_PIXELS = 480 * 360  # lengths in pixels are at this size
 
 LEAST_CONTRAST = 2.0  # grey levels
@@ -22,11 +22,13 @@ STRAY_PX = 1.0  # a track this far off its line is wrong, or its point moved
 LEAST_STILL_SHARE = 0.6
 RELIEF_PX = 1.0  # less could be tracking error or the lens's distortion
 LEAST_SLIDING_SHARE = 0.35  # fewer could be one thing that moved while the camera only turned
-LEAST_RELIEF_SHARE = 0.15
+LEAST_RELIEF_SHARE = 0.12  # off the main plane
 LEAST_LEAD = 4.0  # in log-likelihood, over any motion that orders the depths differently
-LEAST_LIKENESS = 0.5
-LEAST_COVER = 0.1
+LEAD_PER_MISFIT = 0.25  # a poor fit, as from a cropped photo, can flatter the wrong motion
+LEAST_LIKENESS = 0.5  # the correlation below which two depth orders differ
+LEAST_COVER = 0.1  # of the photo
 
+TWO_SIZES = "the two photos differ in size"
 BLANK = "too dark or too plain to follow"
 BLURRED = "too blurred; hold still for each photo"
 NOT_ONE_VIEW = "the two photos have too little in common; keep the same things in view"
@@ -59,7 +61,7 @@ class Depth:
 def measure(first: Image, second: Image, first_pose: Pose, second_pose: Pose) -> Depth:
     """The depth of the first of two photos of one size. What the poses lack is found from the pictures."""
     if first.shape != second.shape:
-        return Depth(reason="the two photos differ in size")
+        return Depth(reason=TWO_SIZES)
     photos = _grey(first), _grey(second)
     if flaw := _flaw(photos[0]) or _flaw(photos[1]):
         return Depth(reason=flaw)
@@ -70,14 +72,13 @@ def measure(first: Image, second: Image, first_pose: Pose, second_pose: Pose) ->
     size = photos[0].shape[1], photos[0].shape[0]
     focal_px = first_pose.focal_px(size)
     here, there = first_pose.rays(flow.starts + 0.5, size), second_pose.rays(flow.ends + 0.5, size)
-    slide_px = np.linalg.norm(here - there @ turn_alone(here, there, 1 / focal_px).T, axis=1) * focal_px
-    if np.mean(slide_px > RELIEF_PX) < LEAST_SLIDING_SHARE:
+    if _sliding(here, there, focal_px, first_pose, second_pose).mean() < LEAST_SLIDING_SHARE:
         return Depth(reason=NO_PARALLAX)
     steps = explain(here, there, focal_px, first_pose, second_pose)
     if doubt := _doubt(steps, flow):
         return Depth(reason=doubt)
 
-    distance = distances(*photos, (_lens(first_pose, size), _lens(second_pose, size)), steps[0], flow)
+    distance = distances(photos[0], (_lens(first_pose, size), _lens(second_pose, size)), steps[0], flow)
     if np.isfinite(distance).mean() < LEAST_COVER:
         return Depth(reason=TOO_LITTLE)
     return Depth(distance)
@@ -99,6 +100,17 @@ def _sharpness(fine: Array, coarse: Array) -> float:
     )
 
 
+def _sliding(here: Array, there: Array, focal_px: float, first: Pose, second: Pose) -> Array:
+    """Which tracks (unit rays) a turn on the spot does not account for."""
+    turn = turn_alone(here, there, 1 / focal_px)
+    sliding: Array = np.linalg.norm(here - there @ turn.T, axis=1) > RELIEF_PX / focal_px
+    one, other = first.world_from_camera, second.world_from_camera
+    if one is not None and other is not None and first.has_heading and second.has_heading:
+        # In the pictures, a backdrop that slides as one looks like a turn. The sensors know better.
+        sliding |= np.linalg.norm(here @ one.T - there @ other.T, axis=1) > 3 * SENSOR_ERROR_RAD
+    return sliding
+
+
 def _doubt(steps: list[Step], flow: Flow) -> str:
     """Why the best account of the motion gives no depth, if it does not."""
     best = steps[0]
@@ -110,7 +122,7 @@ def _doubt(steps: list[Step], flow: Flow) -> str:
     if 1 - on_plane.mean() < LEAST_RELIEF_SHARE:
         return FLAT
     for rival in steps[1:]:
-        close = rival.cost < best.cost + LEAST_LEAD
+        close = rival.cost < best.cost * (1 + LEAD_PER_MISFIT) + LEAST_LEAD
         if close and np.corrcoef(rival.nearness[still], best.nearness[still])[0, 1] < LEAST_LIKENESS:
             return AMBIGUOUS
     return ""

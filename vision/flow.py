@@ -16,6 +16,7 @@ TRACK_ROUND_TRIP_PX = 0.5
 class Flow:
     """Where the first photo's points are in the second."""
 
+    second: Array  # the second photo at the first one's exposure
     landing: Array  # (height, width, 2), for every pixel
     sound: Array  # (height, width): lands in view, and the way back agrees
     starts: Array  # (n, 2): corners, which can be followed to a fraction of a pixel
@@ -44,7 +45,12 @@ def follow(first: Array, second: Array) -> Flow | None:
     if second_from_first is None:
         return None
     grid = pixel_grid(first.shape)
-    overlaid = sample(second, cv2.perspectiveTransform(grid, second_from_first))
+    in_second = cv2.perspectiveTransform(grid, second_from_first)
+    overlaid, shared = sample(second, in_second), _in_view(in_second, first.shape)
+    if not shared.any():
+        return None
+    tones = _tone_curve(overlaid[shared], first[shared])
+    overlaid = tones[overlaid]
     forth, back = _dense(first, overlaid), _dense(overlaid, first)
     landing = cv2.perspectiveTransform(grid + forth, second_from_first)
     sound = length(forth + sample(back, grid + forth)) < ROUND_TRIP_PX
@@ -53,13 +59,15 @@ def follow(first: Array, second: Array) -> Flow | None:
     starts = cv2.goodFeaturesToTrack(first, 400, 0.002, 12, mask=sound.astype(np.uint8), blockSize=5)
     if starts is None:
         return None
-    ends = _track(first, overlaid, starts, starts + sample(forth, starts))
-    kept = length(_track(overlaid, first, ends, starts) - starts) < TRACK_ROUND_TRIP_PX
-    return Flow(landing, sound, starts[kept], cv2.perspectiveTransform(ends, second_from_first)[kept])
+    one, other = _detail(first), _detail(overlaid)
+    ends = _track(one, other, starts, starts + sample(forth, starts))
+    kept = length(_track(other, one, ends, starts) - starts) < TRACK_ROUND_TRIP_PX
+    ends = cv2.perspectiveTransform(ends, second_from_first)
+    return Flow(tones[second], landing, sound, starts[kept], ends[kept])
 
 
 def _overlay(first: Array, second: Array) -> Array | None:
-    """The homography that lays most of the scene over itself, which leaves flow only the parallax to find."""
+    """The shift, spin and zoom (3, 3) that lay most of the scene on itself, leaving flow the parallax."""
     orb = cv2.ORB.create(600, nlevels=2, edgeThreshold=16, fastThreshold=7)
     (here, described), (there, others) = (orb.detectAndCompute(photo, None) for photo in (first, second))
     if min(len(here), len(there)) < LEAST_KEYPOINT_MATCHES:
@@ -74,6 +82,18 @@ def _overlay(first: Array, second: Array) -> Array | None:
     if similarity is None or agree.sum() < LEAST_KEYPOINT_MATCHES:
         return None
     return np.vstack([similarity, [0, 0, 1]])
+
+
+def _tone_curve(have: Array, want: Array) -> Array:
+    """The table of 256 grey levels that gives one set of pixels the brightness and contrast of another."""
+    gain = (want.std() + 1) / (have.std() + 1)
+    tones: Array = np.clip((np.arange(256) - have.mean()) * gain + want.mean() + 0.5, 0, 255).astype(np.uint8)
+    return tones
+
+
+def _detail(photo: Array) -> Array:
+    """Less its local brightness, a change in which the tracker would take for motion."""
+    return cv2.addWeighted(photo, 1, cv2.blur(photo, (15, 15)), -1, 128)
 
 
 def _dense(first: Array, second: Array) -> Array:

@@ -133,7 +133,7 @@ def _cross(left: Array, right: Array) -> Array:
 
 
 def _sensor_errors(turns: Array, first: Pose, second: Pose) -> list[tuple[Array, Array]]:
-    """How far turns (m, 3, 3) are from the measured tilt and heading: twists (m, 3), and their axes (3, 3)."""
+    """How far turns (m, 3, 3) are from the measured tilt and heading: twists (m, 3), and axes (3, 3)."""
     if first.world_from_camera is None or second.world_from_camera is None:
         return []
     up = first.world_from_camera[2]

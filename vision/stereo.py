@@ -21,7 +21,7 @@ LEAST_RESEMBLANCE = 0.3
 _PATCH = np.ones((5, 5), np.uint8)
 
 
-def distances(first: Array, second: Array, lenses: tuple[Array, Array], step: Step, flow: Flow) -> Array:
+def distances(first: Array, lenses: tuple[Array, Array], step: Step, flow: Flow) -> Array:
     """Along the first lens's axis, in steps; NaN where unsure. `lenses` are the two camera matrices."""
     focal_px = float(lenses[0][0, 0])
     globe = _globe_axes(step.direction)
@@ -41,7 +41,7 @@ def distances(first: Array, second: Array, lenses: tuple[Array, Array], step: St
     rows = np.linspace(meridian.min(), meridian.max(), round(min(span * focal_px, 1.5 * max(first.shape))))
     left, right = (
         _redraw(photo, to_photo, columns, rows)
-        for photo, to_photo in zip((first, second), to_photos, strict=True)
+        for photo, to_photo in zip((first, flow.second), to_photos, strict=True)
     )
     on_globe = np.dstack([(start - polar) * focal_px, (meridian - meridian.min()) * ((len(rows) - 1) / span)])
     shift_px = sample(_match(left, right, least_px, search_px), on_globe, cv2.INTER_NEAREST)
@@ -52,11 +52,11 @@ def distances(first: Array, second: Array, lenses: tuple[Array, Array], step: St
     landing = _project(matched, to_photos[1])
     clear = (shift_px >= least_px) & (shift_px > -2)
     sound = clear & flow.sound & (length(landing - flow.landing) < AGREEMENT_PX)
-    sound &= _resemblance(first, sample(second, landing)) > LEAST_RESEMBLANCE
+    sound &= _resemblance(first, sample(flow.second, landing)) > LEAST_RESEMBLANCE
     # Both matchers spread a near thing a little over its background, and they fail right beside that.
     # So keep away from the failures, mere specks of disagreement aside.
     settled = cv2.morphologyEx(sound.astype(np.uint8), cv2.MORPH_CLOSE, _PATCH)
-    sound &= cv2.erode(settled & clear, _PATCH) > 0
+    sound &= cv2.erode(settled * clear, _PATCH) > 0
     texture = cv2.blur(abs(cv2.Sobel(left, cv2.CV_32F, 1, 0, scale=1 / 8)), (15, 15))
     sound &= (sample(texture, on_globe) > LEAST_TEXTURE) & (np.minimum(sine, np.sin(polar)) > LEAST_SINE)
 
@@ -103,7 +103,8 @@ def _resemblance(first: Array, second: Array) -> Array:
         spread: Array = cv2.blur(values**2, _PATCH.shape) - cv2.blur(values, _PATCH.shape) ** 2
         return spread
 
-    return 1 - variance(one - other) / (variance(one) + variance(other) + 2)
+    resemblance: Array = 1 - variance(one - other) / (variance(one) + variance(other) + 2)
+    return resemblance
 
 
 def _match(left: Array, right: Array, least_px: int, search_px: int) -> Array:
