@@ -236,6 +236,8 @@ class _Lessons:
         photos = _photos(folder)
         annotations = set()
         for path in folder.files:
+            if path not in wanted and _split(path)[1] != ".json":  # labelme's may name a wanted photo
+                continue
             try:
                 photo = _annotated_photo(path, photos)
             except BadFileError as error:

@@ -90,7 +90,7 @@ def read_labelme(path: Path, photo_size: Size) -> Annotation:
         if len(names) > MAX_CLASSES:
             raise BadFileError(path, f"has more than the limit of {MAX_CLASSES} classes")
         with blaming(path, f"{where}, {name!r}, cannot be drawn"):
-            _draw(canvas, shape, values[fold(name)], photo_size, path)
+            _draw(canvas, shape, values[fold(name)], photo_size)
     return Annotation.of(names, np.asarray(canvas))
 
 
@@ -109,7 +109,7 @@ def _checked_points(shape: dict[str, Any], kind: str, photo_size: Size) -> Array
     return points
 
 
-def _draw(canvas: Pillow.Image, shape: dict[str, Any], value: int, photo_size: Size, path: Path) -> None:
+def _draw(canvas: Pillow.Image, shape: dict[str, Any], value: int, photo_size: Size) -> None:
     kind = str(shape.get("shape_type") or "polygon").strip().lower()  # early versions had polygons only
     scale = np.divide(canvas.size, photo_size)
     in_photo = _checked_points(shape, kind, photo_size)
@@ -122,7 +122,10 @@ def _draw(canvas: Pillow.Image, shape: dict[str, Any], value: int, photo_size: S
     elif kind == "circle":
         pen.circle(points[0].tolist(), max(0.5, float(np.linalg.norm(points[1] - points[0]))), fill=value)
     elif kind == "mask":
-        patch = open_png(base64.b64decode(shape.get("mask") or ""), f"{path}, a shape's mask")
+        try:
+            patch = open_png(base64.b64decode(shape.get("mask") or ""), "")
+        except BadFileError as error:
+            raise ValueError(f"its mask {error.cause}") from error
         _paste_patch(canvas, patch, np.floor(in_photo.min(axis=0)), scale, value)
     elif kind in ("line", "linestrip") and len(points) > 1:
         pen.line(points.ravel().tolist(), fill=value, width=max(1, round(LINE_WIDTH_PX * scale[0])))

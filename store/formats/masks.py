@@ -1,7 +1,7 @@
 """`NAME.labels.png` with `classes.txt`: read as a lesson, and written as Lookback's guess.
 
-A guess carries a note with a digest of its pixels. While the two agree nobody has changed it, so it is
-not a lesson and may be replaced.
+A guess carries a digest of its pixels. While the two agree nobody has changed it, so it is not a lesson
+and may be replaced. The digest is in a text note and in spare palette entries, since editors drop either.
 """
 
 import hashlib
@@ -37,6 +37,7 @@ __all__ = [
 MASK_ENDING = ".labels.png"
 CLASS_LIST = "classes.txt"
 _DIGEST_NOTE = "Lookback guess"
+_DIGEST_COLOURS = slice(3 * 251, 3 * UNKNOWN)  # bytes of the palette
 _BLACK = (0, 0, 0)  # "unknown" in a guess
 _STRIP_ROWS = 128
 
@@ -73,7 +74,7 @@ def read_mask(path: Path, photo_size: Size) -> Annotation | None:
 def is_guess(path: Path) -> bool:
     """Whether this is a guess of Lookback's that nobody changed."""
     try:
-        return _DIGEST_NOTE.encode() in read_bytes(path) and _read(path).is_guess
+        return _read(path).is_guess
     except BadFileError:
         return False
 
@@ -111,8 +112,8 @@ def _check_colours(path: Path, used: list[int], names: list[str], palette: list[
         if colour in owners and colour != class_colour(names[value]):
             raise BadFileError(
                 path,
-                f"value {value} has the colour of {owners[colour]!r}, but {CLASS_LIST} calls it {names[value]!r};"
-                f" keep the palette's order, and the {CLASS_LIST} that came with it",
+                f"value {value} has the colour of {owners[colour]!r}, but {CLASS_LIST} calls it "
+                f"{names[value]!r}; keep the palette's order, and the {CLASS_LIST} that came with it",
             )
 
 
@@ -130,7 +131,8 @@ def _read(path: Path) -> _MaskFile:
         flat = (picture.getpalette() or []) if picture.mode == "P" else []
         palette = list(zip(flat[0::3], flat[1::3], flat[2::3], strict=True))
         note = picture.text.get(_DIGEST_NOTE)
-    return _MaskFile(values, palette, note is not None and note == _digest(values))
+    digest = _digest(values)
+    return _MaskFile(values, palette, note == digest.hex() or bytes(flat[_DIGEST_COLOURS]) == digest)
 
 
 def _strip_values(pixels: Array, path: Path) -> Array:
@@ -160,10 +162,10 @@ def _through_grey_palette(file: _MaskFile, class_count: int) -> Mask:
     return numbers
 
 
-def _digest(values: Mask) -> str:
+def _digest(values: Mask) -> bytes:
     digest = hashlib.sha256(str(values.shape).encode())
     digest.update(np.ascontiguousarray(values).data)
-    return digest.hexdigest()
+    return digest.digest()[: _DIGEST_COLOURS.stop - _DIGEST_COLOURS.start]
 
 
 class GuessFolder:
@@ -216,10 +218,13 @@ def _refuse_unnamed_lessons(folder: Path) -> None:
 
 
 def _write_guess(path: Path, values: Mask, lines: list[str]) -> None:
+    digest = _digest(values)
+    palette = bytearray(3 * 256)
+    palette[_DIGEST_COLOURS] = digest
+    palette[: 3 * len(lines)] = (channel for name in lines for channel in class_colour(name))
     picture = Pillow.fromarray(values)
-    colours = bytes(channel for name in lines for channel in class_colour(name))
-    picture.putpalette(colours.ljust(3 * 256, b"\0"))
+    picture.putpalette(bytes(palette))
     notes = PngInfo()
-    notes.add_text(_DIGEST_NOTE, _digest(values))
+    notes.add_text(_DIGEST_NOTE, digest.hex())
     with replacing(path) as file:
         picture.save(file, "PNG", pnginfo=notes)

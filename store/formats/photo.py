@@ -8,7 +8,7 @@ from datetime import datetime
 from pathlib import Path
 
 import numpy as np
-import simplejpeg
+import simplejpeg  # type: ignore[import-untyped]
 from PIL import Image as Pillow
 from PIL.JpegImagePlugin import JpegImageFile
 from PIL.PngImagePlugin import PngImageFile
@@ -127,7 +127,7 @@ def decode(jpeg: bytes, pixels: int, name: Path | str = "") -> tuple[Image, Size
     orientation = exif.orientation(block)
     with blaming(name, DAMAGED):
         try:
-            image = simplejpeg.decode_jpeg(
+            image: Image = simplejpeg.decode_jpeg(
                 jpeg, min_width=-(-width // shrink), min_height=-(-height // shrink)
             )
         except ValueError:
