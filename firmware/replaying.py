@@ -8,8 +8,7 @@ from drivers.devices import Floats, Rig
 from drivers.replay import ReplayedCamera, ReplayedImu
 from firmware.capturing import recorded_frame_key
 from firmware.feedback import Feedback
-from store.formats.files import read_bytes
-from store.formats.photo import check_jpeg
+from store.formats.photo import read_jpeg
 from store.formats.recording import read_imu, read_recording
 from store.records import FRAME
 from store.store import Store
@@ -19,7 +18,7 @@ def replay(folder: Path, store: Store, feedback: Feedback) -> tuple[Rig, Iterato
     recording = read_recording(folder, feedback.fail)
     first_s = recording.frames[0][0] if recording.frames else 0.0
     clock = SteppedClock(recording.start.timestamp(), f"recording {recording.start.isoformat()}", first_s)
-    camera = ReplayedCamera(lambda file: _read_jpeg(recording.path_of(file)))
+    camera = ReplayedCamera(lambda file: read_jpeg(recording.path_of(file)))
     imu = ReplayedImu(_samples(recording.imu, feedback), clock) if recording.imu else None
 
     def schedule() -> Iterator[float]:
@@ -31,12 +30,6 @@ def replay(folder: Path, store: Store, feedback: Feedback) -> tuple[Rig, Iterato
                 yield t_s
 
     return Rig(clock, camera, imu, recording.hfov_deg, recording.camera_from_imu), schedule()
-
-
-def _read_jpeg(path: Path) -> bytes:
-    jpeg = read_bytes(path)
-    check_jpeg(jpeg, path)
-    return jpeg
 
 
 def _samples(path: Path, feedback: Feedback) -> Iterator[Floats]:

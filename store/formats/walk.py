@@ -9,8 +9,8 @@ from pathlib import Path
 
 from store.errors import BadFileError
 from store.formats.files import blaming
+from store.store import MARKER
 
-STORE_MARKER = "lookback-store.json"
 OVERLAY_ENDING = ".overlay.jpg"
 
 _LITTER = re.compile(
@@ -64,7 +64,7 @@ def _walk_tree(top: Path) -> Iterator[Folder | BadFileError]:
         except BadFileError as error:
             yield error
             continue
-        if folder / STORE_MARKER in files:
+        if folder / MARKER in files:
             continue
         yield Folder(folder, top, files)
         for inner in folders:
