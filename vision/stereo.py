@@ -26,10 +26,33 @@ def distances(first: Array, lenses: tuple[Array, Array], step: Step, flow: Flow)
     focal_px = float(lenses[0][0, 0])
     globe = _globe_axes(step.direction)
     to_photos = lenses[0] @ globe.T, lenses[1] @ step.first_from_second.T @ globe.T
-    rays = _rays(pixel_grid(first.shape), to_photos[0])
-    polar, meridian = _angles(rays)
-    flow_polar, _ = _angles(_rays(flow.landing, to_photos[1]))
-    low_px, high_px = np.percentile((flow_polar - polar)[flow.sound][::7] * focal_px, [0.2, 99.8])
+    polar, meridian = _angles(pixel_grid(first.shape), to_photos[0])
+    flow_polar, _ = _angles(flow.landing[flow.sound][::7, None], to_photos[1])
+    flow_px = (flow_polar[:, 0] - polar[flow.sound][::7]) * focal_px
+    shift_px, textured = _shifts((first, flow.second), to_photos, polar, meridian, focal_px, flow_px)
+
+    second_polar = polar + np.nan_to_num(shift_px) / focal_px
+    landing = _project(second_polar, meridian, to_photos[1])
+    sine = np.sin(second_polar)
+    sound = _confirmed(first, flow, landing, shift_px > -AGREEMENT_PX) & textured
+    sound &= np.minimum(sine, np.sin(polar)) > LEAST_SINE
+
+    # The law of sines. Noise can put a far point beyond infinity, so parallax eases toward zero.
+    parallax = (shift_px + np.sqrt(shift_px**2 + 0.25)) / (2 * focal_px)
+    off_axis = length(pixel_grid(first.shape) - lenses[0][:2, 2].astype(np.float32)) / focal_px
+    return np.where(sound, sine / np.sin(parallax) / np.sqrt(1 + off_axis**2), np.float32("nan"))
+
+
+def _shifts(
+    photos: tuple[Array, Array],
+    to_photos: tuple[Array, Array],
+    polar: Array,
+    meridian: Array,
+    focal_px: float,
+    flow_px: Array,
+) -> tuple[Array, Array]:
+    """Each pixel's slide along its meridian (NaN without a clear match), and whether it has texture."""
+    low_px, high_px = np.percentile(flow_px, [0.2, 99.8])
     least_px = max(-4, math.floor(low_px) - 32)  # a plain background has no flow to go by
     search_px = int(np.clip(16 * math.ceil((high_px + 8 - least_px) / 16), 16, MOST_SEARCH_PX))
 
@@ -37,33 +60,35 @@ def distances(first: Array, lenses: tuple[Array, Array], step: Step, flow: Flow)
     # passes over a margin as wide as its search.
     start = float(polar.max()) + (search_px + max(least_px, 0)) / focal_px
     columns = start - np.arange((start - polar.min()) * focal_px + 6, dtype=np.float32) / focal_px
-    span = float(np.ptp(meridian))
-    rows = np.linspace(meridian.min(), meridian.max(), round(min(span * focal_px, 1.5 * max(first.shape))))
+    top, span = float(meridian.min()), float(np.ptp(meridian))
+    count = round(min(span * focal_px, max(polar.shape)))
+    rows = np.linspace(top, top + span, count, dtype=np.float32)[:, None]
     left, right = (
-        _redraw(photo, to_photo, columns, rows)
-        for photo, to_photo in zip((first, flow.second), to_photos, strict=True)
+        sample(photo, _project(columns, rows, to_photo))
+        for photo, to_photo in zip(photos, to_photos, strict=True)
     )
-    on_globe = np.dstack([(start - polar) * focal_px, (meridian - meridian.min()) * ((len(rows) - 1) / span)])
+    on_globe = np.dstack([(start - polar) * focal_px, (meridian - top) * ((count - 1) / span)])
     shift_px = sample(_match(left, right, least_px, search_px), on_globe, cv2.INTER_NEAREST)
+    shift_px[shift_px < least_px] = np.nan
+    return shift_px, sample(_texture(left), on_globe) > LEAST_TEXTURE
 
-    second_polar = polar + shift_px / focal_px
-    sine = np.sin(second_polar)
-    matched = np.dstack([np.cos(second_polar), sine * np.cos(meridian), sine * np.sin(meridian)])
-    landing = _project(matched, to_photos[1])
-    clear = (shift_px >= least_px) & (shift_px > -2)
-    sound = clear & flow.sound & (length(landing - flow.landing) < AGREEMENT_PX)
+
+def _texture(picture: Array) -> Array:
+    """The steepness along the row on each pixel's plainer side: an edge lends none to the sky beside it."""
+    steepness = abs(cv2.Sobel(picture, cv2.CV_32F, 1, 0, scale=1 / 8))
+    plainer: Array = np.minimum(*(cv2.blur(steepness, (11, 9), anchor=(end, 4)) for end in (0, 10)))
+    return plainer
+
+
+def _confirmed(first: Array, flow: Flow, landing: Array, clear: Array) -> Array:
+    """Which clear stereo matches the optical flow and the photos' look bear out."""
+    sound: Array = clear & flow.sound & (length(landing - flow.landing) < AGREEMENT_PX)
     sound &= _resemblance(first, sample(flow.second, landing)) > LEAST_RESEMBLANCE
     # Both matchers spread a near thing a little over its background, and they fail right beside that.
     # So keep away from the failures, mere specks of disagreement aside.
     settled = cv2.morphologyEx(sound.astype(np.uint8), cv2.MORPH_CLOSE, _PATCH)
     sound &= cv2.erode(settled * clear, _PATCH) > 0
-    texture = cv2.blur(abs(cv2.Sobel(left, cv2.CV_32F, 1, 0, scale=1 / 8)), (15, 15))
-    sound &= (sample(texture, on_globe) > LEAST_TEXTURE) & (np.minimum(sine, np.sin(polar)) > LEAST_SINE)
-
-    # The law of sines. Noise can put a far point beyond infinity, so parallax eases toward zero.
-    parallax = (shift_px + np.sqrt(shift_px**2 + 0.25)) / (2 * focal_px)
-    distance = sine / np.sin(parallax) / np.sqrt(cv2.transform(rays**2, np.ones((1, 3))))
-    return np.where(sound, distance, np.float32("nan"))
+    return sound
 
 
 def _globe_axes(direction: Array) -> Array:
@@ -74,25 +99,18 @@ def _globe_axes(direction: Array) -> Array:
     return np.array([direction, np.cross(third, direction), third])
 
 
-def _rays(points: Array, to_photo: Array) -> Array:
-    """Through pixels (rows, columns, 2), in the globe's axes, each reaching 1 along the lens's axis."""
-    return cv2.transform(points, np.linalg.inv(to_photo))
-
-
-def _angles(rays: Array) -> tuple[Array, Array]:
+def _angles(points: Array, to_photo: Array) -> tuple[Array, Array]:
+    """The polar angle and the meridian of a photo's points (rows, columns, 2)."""
+    rays = cv2.transform(points, np.linalg.inv(to_photo))
     return np.arctan2(length(rays[..., 1:]), rays[..., 0]), np.arctan2(rays[..., 2], rays[..., 1])
 
 
-def _project(rays: Array, to_photo: Array) -> Array:
-    x, y, z = cv2.split(cv2.transform(rays, to_photo))
+def _project(polar: Array, meridian: Array, to_photo: Array) -> Array:
+    """The reverse of `_angles`."""
+    cosine, sine, along, across = np.cos(polar), np.sin(polar), np.cos(meridian), np.sin(meridian)
+    x, y, z = (a * cosine + sine * (b * along + c * across) for a, b, c in to_photo.tolist())
     z = np.maximum(z, 1e-3)
     return np.dstack([x / z, y / z])
-
-
-def _redraw(photo: Array, to_photo: Array, polar: Array, meridian: Array) -> Array:
-    sine, meridian = np.sin(polar), meridian.astype(np.float32)[:, None]
-    parts = np.broadcast_arrays(np.cos(polar), sine * np.cos(meridian), sine * np.sin(meridian))
-    return sample(photo, _project(np.dstack(parts), to_photo))
 
 
 def _resemblance(first: Array, second: Array) -> Array:

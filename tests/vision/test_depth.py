@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import cv2
 import numpy as np
 import pytest
@@ -90,9 +92,17 @@ def test_the_pictures_outvote_a_disturbed_compass(error_deg):
     assert_ordered(*shoot(scene(), error_deg=error_deg)[:2])
 
 
-@pytest.mark.parametrize("size", [(320, 240), (360, 640)])
-def test_other_photo_sizes(size):
-    assert_ordered(*shoot(scene(), size=size)[:2])
+@pytest.mark.parametrize(("size", "hfov_deg"), [((320, 240), 60), ((360, 640), 36)])
+def test_other_photo_sizes_and_lenses(size, hfov_deg):
+    poses = [replace(pose, hfov_deg=hfov_deg) for pose in (AHEAD, TURNED)]
+    assert_ordered(*shoot(scene(), poses=poses, size=size)[:2], least_share=0.4)
+
+
+def test_a_small_subject_before_a_wall_needs_the_measured_turn():
+    boards = [Board(10), Board(4, half_side_m=0.5, seed=1)]
+    poses = [replace(pose, hfov_deg=36) for pose in (AHEAD, TURNED)]
+    assert_ordered(*shoot(boards, poses=poses)[:2])
+    assert_refused(shoot(boards, poses=poses, knows="nothing")[0], depth.NO_PARALLAX)
 
 
 def test_exposure_may_change(pair):
