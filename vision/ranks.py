@@ -13,7 +13,7 @@ def spearman(first: Array, second: Array) -> float:
 
 
 def kendall(first: Array, second: Array) -> float:
-    """Kendall's tau-b, from -1 to 1; 0 if either row has no order. Time and memory go as the length squared."""
+    """Kendall's tau-b, from -1 to 1; 0 if either row has no order. Costs the length squared."""
     return _cosine(_orders(first).ravel(), _orders(second).ravel())
 
 
