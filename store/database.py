@@ -31,7 +31,11 @@ class Database:
             self.env.close()
             raise DamageError(f"{self.path}: damaged (cut short)")
         self.env.reader_check()
-        self.tables = {name: self.env.open_db(name.encode()) for name in tables}
+        try:
+            self.tables = {name: self.env.open_db(name.encode()) for name in tables}
+        except lmdb.Error as error:
+            self.env.close()
+            raise DamageError(f"{self.path}: damaged ({error})") from error
 
     def _used_bytes(self) -> int:
         return (self.env.info()["last_pgno"] + 1) * self.env.stat()["psize"]

@@ -9,7 +9,7 @@ from itertools import islice, takewhile
 from pathlib import Path
 from threading import Lock
 
-from store.errors import DamageError
+from store.errors import DamageError, LookbackError
 from store.fact import Draft, Fact
 from store.index import Index, Summary
 from store.log import Log
@@ -80,7 +80,8 @@ class Facts:
         """Index what a writer logged just before it died, or the whole log if the index is lost."""
         summary, size = self.index.summary(), self.log.size()
         if size < summary.log_bytes:
-            raise DamageError(f"{self.log.path}: damaged (cut short, {size} of {summary.log_bytes} bytes)")
+            # Not a DamageError, which is about one file among many: no write can go ahead.
+            raise LookbackError(f"{self.log.path}: damaged (cut short, {size} of {summary.log_bytes} bytes)")
         if size == summary.log_bytes:
             return summary
         if summary.log_bytes == 0:

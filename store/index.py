@@ -9,12 +9,14 @@ from store.checksum import digest, seal, to_json, unseal
 from store.database import Database, Transaction
 from store.errors import DamageError
 from store.fact import UNDO, Fact
+from store.records import names_in
 
 TABLES = (
     "facts",  # id -> the fact's line of the log
     "history",  # kind/key/id -> nothing
     "standing",  # kind/key -> id
     "actions",  # action/id -> nothing
+    "uses",  # kind/key/id -> nothing, for each standing fact that refers to a class or a place
     "summary",
 )
 
@@ -24,7 +26,8 @@ class Summary:
     log_bytes: int = 0  # how much of the log is in the index
     counter: int = 0  # the highest Lamport counter seen
     counts: dict[str, int] = field(default_factory=dict)  # of standing facts, by kind
-    digests: dict[str, int] = field(default_factory=dict)  # the XOR of theirs, so blind to order
+    used: dict[str, int] = field(default_factory=dict)  # of the names with any use, by kind
+    digests: dict[str, int] = field(default_factory=dict)  # the XOR of standing facts' digests
 
 
 def _key(*parts: str) -> bytes:
@@ -59,6 +62,15 @@ class Index:
         """All that was ever said of one key, oldest first."""
         with self._db.env.begin() as txn:
             return self._listed(txn, "history", _key(kind, key, ""))
+
+    def uses(self, kind: str, key: str) -> list[Fact]:
+        """The standing facts that refer to a class or a place, oldest first."""
+        with self._db.env.begin() as txn:
+            return self._listed(txn, "uses", _key(kind, key, ""))
+
+    def is_used(self, kind: str, key: str) -> bool:
+        with self._db.env.begin() as txn:
+            return self._is_used(txn, kind, key)
 
     def is_undone(self, fact: Fact) -> bool:
         with self._db.env.begin() as txn:
@@ -97,18 +109,27 @@ class Index:
     def _is_undone(self, txn: Transaction, fact: Fact) -> bool:
         return bool(fact.action and txn.get(_key(UNDO, fact.action), db=self._db.tables["standing"]))
 
+    def _is_used(self, txn: Transaction, kind: str, key: str) -> bool:
+        return any(self._db.under(txn, "uses", _key(kind, key, "")))
+
     def _settle(self, txn: Transaction, summary: Summary, kind: str, key: str) -> None:
         """Decide afresh which fact stands for one key."""
         standing = self._db.tables["standing"]
         if before := txn.pop(_key(kind, key), db=standing):
-            _tally(summary, self._fact(txn, before), -1)
+            self._tally(txn, summary, self._fact(txn, before), -1)
         history = self._listed(txn, "history", _key(kind, key, ""))
         last = next((fact for fact in reversed(history) if not self._is_undone(txn, fact)), None)
         if last and last.value is not None:
             txn.put(_key(kind, key), _key(last.id), db=standing)
-            _tally(summary, last, +1)
+            self._tally(txn, summary, last, +1)
 
-
-def _tally(summary: Summary, fact: Fact, change: int) -> None:
-    summary.counts[fact.kind] = summary.counts.get(fact.kind, 0) + change
-    summary.digests[fact.kind] = summary.digests.get(fact.kind, 0) ^ int(digest(fact.key, fact.value), 16)
+    def _tally(self, txn: Transaction, summary: Summary, fact: Fact, change: int) -> None:
+        summary.counts[fact.kind] = summary.counts.get(fact.kind, 0) + change
+        summary.digests[fact.kind] = summary.digests.get(fact.kind, 0) ^ int(digest(fact.key, fact.value), 16)
+        for kind, key in names_in(fact):
+            was_used = self._is_used(txn, kind, key)
+            if change > 0:
+                txn.put(_key(kind, key, fact.id), b"", db=self._db.tables["uses"])
+            else:
+                txn.delete(_key(kind, key, fact.id), db=self._db.tables["uses"])
+            summary.used[kind] = summary.used.get(kind, 0) + self._is_used(txn, kind, key) - was_used

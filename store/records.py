@@ -69,9 +69,20 @@ def content_of(shot: Shot) -> str:
     return shot.get("original", shot["photo"])
 
 
+def has_pose(shot: Shot) -> bool:
+    return shot["attitude"]["settled"] if "attitude" in shot else "pitch_deg" in shot.get("pose", {})
+
+
 def shots_in(fact: Fact) -> list[Shot]:
     if fact.value is None or fact.kind not in (FRAME, LESSON, VIEW):
         return []
     if fact.kind == VIEW:
         return list(fact.value["shots"])
     return [fact.value["shot"] if fact.kind == LESSON else fact.value]
+
+
+def names_in(fact: Fact) -> list[tuple[str, str]]:
+    """The kind and id of each class or place that a fact refers to."""
+    if fact.kind == LESSON:
+        return [(CLASS, key) for key in sorted(set(fact.value["classes"]))]
+    return [(PLACE, fact.value["place"])] if fact.kind == VIEW else []

@@ -140,7 +140,7 @@ def test_lost_and_damaged_photos_are_named(tmp_path):
 def test_a_shortened_log_is_not_written_to(tmp_path):
     log = filled(tmp_path) / "facts.log"
     log.write_bytes(log.read_bytes()[:100])
-    with Store(tmp_path) as store, pytest.raises(DamageError, match="cut short"):
+    with Store(tmp_path) as store, pytest.raises(LookbackError, match="cut short"):
         store.facts.commit([Draft("note", "a", 1)])
 
 
@@ -152,9 +152,12 @@ def test_stale_or_damaged_derived_data_reads_as_absent(tmp_path):
         assert store.derived.get("small", "two") is store.derived.get_large("a/large", "two") is None
         flip(tmp_path / "derived/a/large", -1)
         assert store.derived.get_large("a/large", "one") is None
-    (tmp_path / "derived/data.mdb").write_bytes((tmp_path / "derived/data.mdb").read_bytes()[:8192])
-    with Store(tmp_path) as store:
-        assert store.derived.get("small", "one") is None
+    database = tmp_path / "derived/data.mdb"
+    head = database.read_bytes()[:8192]
+    for damaged in (head, head.ljust(database.stat().st_size, b"\0")):
+        database.write_bytes(damaged)
+        with Store(tmp_path) as store:
+            assert store.derived.get("small", "one") is None
 
 
 def test_a_newer_format_is_refused_untouched(tmp_path):
@@ -174,5 +177,5 @@ def test_two_devices_give_one_name_one_id(tmp_path):
     ids = []
     for device, name in (("a", " Épée  Field"), ("b", "e\u0301pe\u0301e field")):
         with Store(tmp_path / device) as store:
-            ids.append(Register(store.facts, "place").enrol(name, []))
+            ids.append(Register(store.facts, "place").enrol(name))
     assert ids[0] == ids[1]
