@@ -5,7 +5,7 @@ from typing import Any
 from firmware.engine import Engine
 from firmware.labelling import Lessons
 from firmware.placing import Views
-from firmware.results import LABELS, PLACE
+from firmware.results import LABELS, PLACE, PROVISIONAL
 from firmware.shots import image_of, pose_of
 from vision import places
 
@@ -37,6 +37,9 @@ class Analyst:
                 )
             if known:
                 parts[PLACE] = known.atlas.recognize(places.describe(sight)).place
+        for part, source in ((LABELS, learned), (PLACE, known)):
+            if source and not source.whole:
+                stamps[part] += PROVISIONAL
         engine.results.put(frame_id, stamps, parts)
 
     def catch_up(self) -> None:

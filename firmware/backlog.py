@@ -15,7 +15,7 @@ class Backlog:
         self._old: Iterator[str] = iter(())
         self._stamps: dict[str, str] = {}
 
-    def next(self) -> str | None:
+    def next(self, old_too: bool) -> str | None:
         """New frames from any writer first; then old ones whose results a lesson has made stale."""
         facts = self._results.store.facts
         while not self._new and self._read_to < facts.index.summary().log_bytes:
@@ -23,6 +23,8 @@ class Backlog:
             self._new.extend(fact.id for fact in arrived if fact.kind == FRAME and fact.value)
         if self._new:
             return self._new.popleft()
+        if not old_too:
+            return None
         if (stamps := self._results.stamps()) != self._stamps:
             self._stamps, self._old = stamps, self._results.pending()
         return next(self._old, None)

@@ -11,17 +11,13 @@ from firmware.feedback import Feedback
 from firmware.tracking import Tracker
 from store.checksum import digest
 from store.fact import Draft
-from store.records import CALIBRATION, FRAME, Attitude, Calibration, Moment, Shot
+from store.records import CALIBRATION, FRAME, Attitude, Calibration, Moment, Shot, has_pose
 from store.store import Store
 
 MOST_WAITING = 4  # exposures between the camera and the card
 POSE_WAIT_S = 0.25  # several drains of the IMU's FIFO; after that the frame is stored with no pose
 
 log = logging.getLogger(__name__)
-
-
-def recorded_frame_key(boot_id: str, t_s: float, file: str) -> str:
-    return digest(boot_id, float(t_s), file)
 
 
 class Capture:
@@ -82,14 +78,12 @@ class Capture:
                 settled=attitude.settled,
                 epoch=attitude.epoch,
             )
-        # A recorded frame is the same frame each time that it is replayed.
-        key = (
-            recorded_frame_key(clock.boot_id, at_s, exposure.source)
-            if exposure.source
-            else secrets.token_hex(12)
-        )
-        if "attitude" not in shot and facts.get(FRAME, key):
-            return
+        key = secrets.token_hex(12)
+        if exposure.source:  # the same frame each time that it is replayed, unless its recording is corrected
+            key = digest(clock.boot_id, float(at_s), exposure.source)
+            before = [fact.value for fact in facts.index.history(FRAME, key)]
+            if before and (before[-1] in (None, shot) or has_pose(before[-1]) > has_pose(shot)):
+                return
         drafts = [Draft(FRAME, key, shot)]
         if not self.stored and not facts.get(CALIBRATION, self._calibration_key):
             drafts.insert(0, Draft(CALIBRATION, self._calibration_key, self._calibration))

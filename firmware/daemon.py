@@ -19,6 +19,7 @@ class Daemon:
     def __init__(self, analyst: Analyst, rig: Rig) -> None:
         engine = analyst.engine
         self._analyst, self._stop = analyst, engine.feedback.stop
+        self._live = rig.clock.live
         self._tracker = Tracker(rig.imu)
         self._backlog = Backlog(engine.results)
         self._failures: list[Exception] = []
@@ -63,7 +64,7 @@ class Daemon:
         while not self._stop.is_set():
             news.clear()
             finished = stored_last.is_set()
-            if frame_id := self._backlog.next():
+            if frame_id := self._backlog.next(old_too=self._live or finished):
                 try:
                     with feedback.one_file():
                         analyst.analyse(frame_id)

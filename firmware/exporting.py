@@ -12,6 +12,7 @@ from store import records
 from store.fact import Fact
 from store.formats.table import write_table
 from store.register import Register
+from vision.geometry import Pose
 
 FRAME_COLUMNS = (
     *("frame_id", "source", "time", "lat", "lon", "pitch_deg", "roll_deg", "heading_deg", "place"),
@@ -39,7 +40,11 @@ def export(analyst: Analyst, folder: Path) -> int:
     def frame_rows() -> Iterator[Row]:
         for frame in map(index.fact, frame_ids):
             shot: records.Shot = frame.value
-            time, pose = time_of(shot), pose_of(store, shot)
+            time, pose, lens_deg = time_of(shot), Pose(), None
+            with analyst.engine.feedback.one_file():
+                pose = pose_of(store, shot)
+                if "calibration" in shot or "hfov_deg" in shot.get("pose", {}):
+                    lens_deg = round(pose.hfov_deg, 2)
             text = time.isoformat(timespec="milliseconds") if time else None
             zoned = bool(time and time.tzinfo)
             pitch, roll, heading = (
@@ -54,15 +59,14 @@ def export(analyst: Analyst, folder: Path) -> int:
                 places.get(results.get(frame.id, stamps).get(PLACE, "")),
                 ("yes" if shot["moment"]["trusted"] else "no") if "moment" in shot else None,
                 None if zoned else text,
-                round(pose.hfov_deg, 2)
-                if "calibration" in shot or "hfov_deg" in shot.get("pose", {})
-                else None,
+                lens_deg,
                 store.photos.path(shot["photo"]).relative_to(store.folder).as_posix(),
             ]
 
     def cover_rows() -> Iterator[Row]:
         for frame in map(index.fact, frame_ids):
-            shares = results.get(frame.id, stamps).get(LABELS, {})
+            if (shares := results.get(frame.id, stamps).get(LABELS)) is None:
+                continue  # its photo could not be read, and has been named
             named = {name: shares[key] for key, name in classes.items() if key in shares}
             for name, share in _rounded(named).items():
                 yield [frame.key, name, share]

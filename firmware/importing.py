@@ -17,20 +17,23 @@ from store.formats.annotation import overlaid
 from store.formats.folders import FoundLesson, FoundPhoto, FoundView, read_annotation, scan
 from store.formats.labelme import embedded_photo
 from store.formats.photo import Photo, read_photo
-from store.records import FRAME, LESSON, VIEW
+from store.records import FRAME, VIEW, has_pose
 from store.store import Store
 
 
 @dataclass
 class Imported:
     counts: Counter[str] = field(default_factory=Counter)  # "frame", "lesson", "view" and "unchanged"
+    found: int = 0
     views: dict[str, Path] = field(default_factory=dict)  # the file of each new view, by its key
 
 
 def import_paths(store: Store, paths: Iterable[Path], feedback: Feedback) -> Imported:
     """Commit what the paths hold as facts. Nothing is computed from them here."""
     importer = _Importer(store, feedback)
-    for found in feedback.progress(feedback.usable(scan(paths)), "Importing"):
+    scanned = scan(paths)
+    importer.imported.found = len(scanned)
+    for found in feedback.progress(feedback.usable(scanned), "Importing"):
         with feedback.one_file():
             if isinstance(found, FoundLesson):
                 importer.lesson(found)
@@ -71,9 +74,12 @@ class _Importer:
         if self._is_repeat("lesson", photo, found.annotations[0], annotation.digest):
             return
         if not annotation.classes:
-            self._feedback.warn(f"{found.annotations[0]}: nothing is annotated, so it teaches nothing")
-            if standing := self._store.facts.get(LESSON, photo.digest):
-                self._count("lesson", self._teacher.forget(standing))
+            effect = (
+                "its lesson is withdrawn"
+                if self._teacher.withdraw_lesson(photo.digest)
+                else "it teaches nothing"
+            )
+            self._feedback.warn(f"{found.annotations[0]}: nothing is annotated, so {effect}")
             return
         self._count("lesson", self._teacher.lesson(keep_photo(self._store, photo, path), annotation))
 
@@ -94,11 +100,10 @@ class _Importer:
             self._count("frame", False)  # deleted, and it stays so
             return
         shot = keep_photo(self._store, photo, path)
-        corrected = (
-            standing and "pitch_deg" in shot.get("pose", {}) and shot["pose"] != standing.value.get("pose")
-        )
-        if self._count("frame", standing is None or bool(corrected)):
+        changed = standing is None or (has_pose(shot) and shot["pose"] != standing.value.get("pose"))
+        if changed:
             facts.commit([Draft(FRAME, photo.digest, shot)])
+        self._count("frame", changed)
 
     def _is_repeat(self, role: str, photo: Photo, path: Path, meaning: object) -> bool:
         """Copies of a photo in one import must agree, or each would replace the other for ever."""

@@ -11,6 +11,7 @@ from firmware.engine import Engine
 from firmware.results import PLACE
 from firmware.shots import pose_of, poses_of_pair
 from store.checksum import digest
+from store.errors import DamageError
 from store.fact import Fact
 from store.formats.photo import decode
 from store.records import VIEW, Shot
@@ -26,6 +27,7 @@ DEPTH_PIXELS = 640 * 480
 class Known:
     views: list[str]  # the fact id of each of the atlas's views
     atlas: places.Atlas
+    whole: bool  # no view was unreadable
 
 
 class Views:
@@ -76,10 +78,11 @@ class Views:
                 views.append(fact_id)
                 place_ids.append(view.value["place"])
         if not views:
+            if self._store.facts.count(VIEW):
+                raise DamageError(f"{self._store.folder}: none of its views can be read")
             return None
-        return Known(
-            views, places.Atlas(np.stack(gists), place_ids, lambda i: self.described(index.fact(views[i])))
-        )
+        atlas = places.Atlas(np.stack(gists), place_ids, lambda i: self.described(index.fact(views[i])))
+        return Known(views, atlas, whole=len(views) == self._store.facts.count(VIEW))
 
     def _gist(self, view: Fact) -> np.ndarray:
         """Kept apart from the rest of the view, so that start-up reads no more than this."""

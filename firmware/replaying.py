@@ -6,15 +6,12 @@ from pathlib import Path
 from drivers.clock import SteppedClock
 from drivers.devices import Floats, Rig
 from drivers.replay import ReplayedCamera, ReplayedImu
-from firmware.capturing import recorded_frame_key
 from firmware.feedback import Feedback
 from store.formats.photo import read_jpeg
 from store.formats.recording import read_imu, read_recording
-from store.records import FRAME
-from store.store import Store
 
 
-def replay(folder: Path, store: Store, feedback: Feedback) -> tuple[Rig, Iterator[float]]:
+def replay(folder: Path, feedback: Feedback) -> tuple[Rig, Iterator[float]]:
     recording = read_recording(folder, feedback.fail)
     first_s = recording.frames[0][0] if recording.frames else 0.0
     clock = SteppedClock(recording.start.timestamp(), f"recording {recording.start.isoformat()}", first_s)
@@ -23,11 +20,8 @@ def replay(folder: Path, store: Store, feedback: Feedback) -> tuple[Rig, Iterato
 
     def schedule() -> Iterator[float]:
         for t_s, file in feedback.progress(recording.frames, "Replaying"):
-            said = store.facts.index.history(FRAME, recorded_frame_key(clock.boot_id, t_s, file))
-            # A frame with no attitude is played again, in case imu.csv has been mended since.
-            if not said or (imu and said[-1].value and "attitude" not in said[-1].value):
-                camera.cue(t_s, file)
-                yield t_s
+            camera.cue(t_s, file)
+            yield t_s
 
     return Rig(clock, camera, imu, recording.hfov_deg, recording.camera_from_imu), schedule()
 

@@ -12,6 +12,8 @@ from vision.versions import VERSIONS
 
 LABELS = "labels"  # each class's share of the picture, by id; the rest is unknown
 PLACE = "place"  # the id of the place, or None
+# Ends the stamp of a result made while some lesson or view was unreadable. It is used, but stays pending.
+PROVISIONAL = "?"
 
 
 @dataclass(frozen=True)
@@ -39,8 +41,12 @@ class Results:
         return (each for each in self.store.facts.index.standing_ids(FRAME) if self.stale_parts(each, stamps))
 
     def get(self, frame_id: str, stamps: dict[str, str]) -> dict[str, Any]:
-        """The parts that are current."""
-        stored = {part: self.store.derived.get(f"{part}/{frame_id}", stamp) for part, stamp in stamps.items()}
+        """The parts that are current, or provisional."""
+        get = self.store.derived.get
+        stored = {
+            part: get(f"{part}/{frame_id}", stamp) or get(f"{part}/{frame_id}", stamp + PROVISIONAL)
+            for part, stamp in stamps.items()
+        }
         return {part: json.loads(value) for part, value in stored.items() if value}
 
     def put(self, frame_id: str, stamps: dict[str, str], parts: dict[str, Any]) -> None:

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
+from store.errors import DamageError
 from store.formats.photo import Photo, decode
 from store.formats.pose import read_pose
 from store.records import CALIBRATION, Calibration, Shot
@@ -46,9 +47,10 @@ def image_of(store: Store, shot: Shot, pixels: int) -> Image:
 
 
 def pose_of(store: Store, shot: Shot, gyro_only: bool = False) -> Pose:
-    fact = store.facts.get(CALIBRATION, shot["calibration"]) if "calibration" in shot else None
-    if fact is None:
+    if "calibration" not in shot:
         return pose_from(shot.get("pose", {}))
+    if (fact := store.facts.get(CALIBRATION, shot["calibration"])) is None:
+        raise DamageError(f"{store.facts.log.path}: has lost the calibration of photo {shot['photo']}")
     calibration: Calibration = fact.value
     attitude = shot.get("attitude")
     if attitude is None or not attitude["settled"]:

@@ -7,10 +7,10 @@ from functools import cached_property
 from store.checksum import digest
 from store.errors import BadFileError
 from store.fact import Draft, Fact
-from store.facts import Action, Facts
+from store.facts import Action
 from store.formats.annotation import Annotation
 from store.names import fold, tidy
-from store.records import CLASS, LESSON, PLACE, VIEW, Lesson, Shot, View, content_of
+from store.records import CLASS, LESSON, PLACE, VIEW, Lesson, Shot, View, content_of, has_pose, shots_in
 from store.register import Register
 from store.store import Store
 
@@ -30,55 +30,60 @@ class Teacher:
 
     def lesson(self, shot: Shot, annotation: Annotation) -> bool:
         """Teach what parts of a photo show, in place of any earlier lesson on that photo."""
+        key = content_of(shot)
+        standing = self._facts.get(LESSON, key)
+        shot = _with_known_pose(shot, standing)
         taught_as = digest(annotation.digest, shot.get("pose"))
-        if self._is_known(LESSON, content_of(shot), taught_as):
+        if any(
+            fact == standing or self._facts.index.is_undone(fact)
+            for fact in self._same(LESSON, key, taught_as)
+        ):
             return False
-        drafts: list[Draft] = []
         register = Register(self._facts, CLASS)
-        classes = [register.enrol(name, drafts) for name in annotation.classes]
-        if len(register.names) > MOST_CLASSES:
+        new = sum(register.find(name) is None for name in annotation.classes)
+        if self._facts.index.summary().used.get(CLASS, 0) + new > MOST_CLASSES:
             raise BadFileError(shot["source"], f"its lesson would make more than {MOST_CLASSES} classes")
+        classes = [register.enrol(name) for name in annotation.classes]
         mask = base64.b64encode(annotation.to_png()).decode()
-        lesson = Lesson(shot=shot, classes=classes, mask=mask, taught_as=taught_as)
-        self._facts.commit([*drafts, Draft(LESSON, content_of(shot), lesson)], self._action)
+        self._commit(LESSON, key, Lesson(shot=shot, classes=classes, mask=mask, taught_as=taught_as))
         return True
+
+    def withdraw_lesson(self, key: str) -> bool:
+        if standing := self._facts.get(LESSON, key):
+            self._commit(LESSON, key, None)
+        return bool(standing)
 
     def view(self, place: str, name: str, shots: Sequence[Shot]) -> bool:
         """Teach a view of a place, from one photo or a TBL pair. A photo shows one place at most."""
+        key = content_of(shots[0])
+        standing = self._facts.get(VIEW, key)
+        shots = [_with_known_pose(shot, standing) for shot in shots]
         taught_as = digest(fold(place), fold(name), [(content_of(shot), shot.get("pose")) for shot in shots])
-        if self._is_known(VIEW, content_of(shots[0]), taught_as):
+        same = self._same(VIEW, key, taught_as)
+        if any(standing in (None, fact) or self._facts.index.is_undone(fact) for fact in same):
             return False
-        drafts: list[Draft] = []
-        place_id = self._places.enrol(place, drafts)
-        view = View(place=place_id, name=tidy(name), shots=list(shots), taught_as=taught_as)
-        drafts.append(Draft(VIEW, content_of(shots[0]), view))
-        before = self._facts.get(VIEW, content_of(shots[0]))
-        if before and (left := before.value["place"]) != place_id and len(views_of(self._facts, left)) == 1:
-            drafts.append(self._places.strike(left))  # its only view was filed under the wrong name
-        self._facts.commit(drafts, self._action)
+        self._commit(
+            VIEW,
+            key,
+            View(place=self._places.enrol(place), name=tidy(name), shots=shots, taught_as=taught_as),
+        )
         return True
 
-    def forget(self, fact: Fact) -> bool:
-        self._facts.commit([Draft(fact.kind, fact.key, None)], self._action)
-        return True
+    def _commit(self, kind: str, key: str, value: object) -> None:
+        self._facts.commit([Draft(kind, key, value)], self._action)
 
-    def _is_known(self, kind: str, key: str, taught_as: str) -> bool:
-        """Whether it stands already, or was taken back and so must not return."""
-        standing = self._facts.get(kind, key)
-        index = self._facts.index
-        same = [
-            fact for fact in index.history(kind, key) if fact.value and fact.value["taught_as"] == taught_as
-        ]
-        return any(standing in (None, fact) or index.is_undone(fact) for fact in same)
+    def _same(self, kind: str, key: str, taught_as: str) -> list[Fact]:
+        """The times that just this was taught before. What was then taken back must not return."""
+        history = self._facts.index.history(kind, key)
+        return [fact for fact in history if fact.value and fact.value["taught_as"] == taught_as]
+
+
+def _with_known_pose(shot: Shot, standing: Fact | None) -> Shot:
+    """A photo that comes again without its pose file keeps the pose that it had."""
+    earlier = [each for each in shots_in(standing) if each["photo"] == shot["photo"]] if standing else []
+    return earlier[0] if earlier and has_pose(earlier[0]) and not has_pose(shot) else shot
 
 
 def annotation_of(lesson: Lesson) -> Annotation:
     """A stored lesson's mask, with ids for its classes."""
     return Annotation.from_png(tuple(lesson["classes"]), base64.b64decode(lesson["mask"]))
-
-
-def views_of(facts: Facts, place: str) -> list[Fact]:
-    """Oldest first."""
-    return sorted(
-        (view for view in facts.all(VIEW) if view.value["place"] == place), key=lambda view: view.id
-    )

@@ -99,14 +99,12 @@ def show(session: Session, name: str, as_json: bool) -> None:
     Example:
       lookback places show "North meadow" --json
     """
-    from firmware.teaching import views_of
-
     store, views = session.store, session.analyst().views
     register = Register(store.facts, PLACE)
     if (place := register.find(name)) is None:
         raise LookbackError(f'{session.store_folder}: has no place called "{name}"')
     shown = []
-    for view in views_of(store.facts, place):
+    for view in store.facts.index.uses(PLACE, place):
         bundle = views.described(view)
         landmarks = [
             {"x": round(x, 4), "y": round(y, 4), "depth": depth if math.isfinite(depth) else None}

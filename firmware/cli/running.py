@@ -37,7 +37,7 @@ def run(session: Session, replay: Path | None, simulate: bool) -> None:
     if replay:
         from firmware import replaying
 
-        rig, schedule = replaying.replay(replay, session.store, session.feedback)
+        rig, schedule = replaying.replay(replay, session.feedback)
     else:
         from drivers.clock import SystemClock
         from drivers.simulated import World, simulated_rig, tour
@@ -48,6 +48,8 @@ def run(session: Session, replay: Path | None, simulate: bool) -> None:
     daemon = Daemon(session.analyst(fetch=not rig.clock.live), rig)
     daemon.run(schedule)
     click.echo(f"Stored {counted(daemon.capture.stored, 'new frame')}.")
+    if replay and session.feedback.stop.is_set():
+        session.feedback.warn(f"{replay}: stopped before the end. Run it again to go on")
 
 
 @click.command()

@@ -28,7 +28,7 @@ def import_(session: Session, paths: tuple[Path, ...]) -> None:
 
     imported = import_paths(session.store, paths, session.feedback)
     counts = imported.counts
-    if not counts.total() and not session.feedback.failures:
+    if not imported.found:
         session.feedback.warn(f"{', '.join(map(str, paths))}: nothing to import")
     new = ", ".join(counted(counts[noun], noun) for noun in ("frame", "lesson", "view"))
     click.echo(
@@ -72,7 +72,11 @@ def status(session: Session, as_json: bool) -> None:
       lookback status --json
     """
     facts = session.store.facts
-    counts = {"frames": facts.count(FRAME), "lessons": facts.count(LESSON), "places": facts.count(PLACE)}
+    counts = {
+        "frames": facts.count(FRAME),
+        "lessons": facts.count(LESSON),
+        "places": facts.index.summary().used.get(PLACE, 0),
+    }
     counts["pending"] = sum(1 for _ in Results(session.store, session.engine_name).pending())
     lines = [f"{name:9}{value}" for name, value in {"store": session.store_folder, **counts}.items()]
     click.echo(json.dumps(counts) if as_json else "\n".join(lines))
@@ -92,7 +96,10 @@ def check(session: Session) -> None:
     for damage in find_damage(session.store):
         session.feedback.fail(DamageError(damage))
     if not session.feedback.failures:
-        click.echo(f"{session.store_folder}: no damage found.")
+        state = (
+            "no damage found" if session.store.facts.log.size() else "is a new store, with nothing to check"
+        )
+        click.echo(f"{session.store_folder}: {state}.")
 
 
 @click.command()

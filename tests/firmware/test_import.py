@@ -97,3 +97,17 @@ def test_an_imported_photo_brings_its_time_but_no_made_up_zone(lookback, tmp_pat
         ("'=1+1.jpg", "", "2026-05-04T10:20:30.000", ""),
         ("zoned.jpg", "2026-05-04T10:20:30.000-07:00", "", ""),
     ]
+
+
+def test_a_lesson_outlives_a_blank_save_and_a_missing_pose_file(lookback, field, tmp_path):
+    field.lesson(tmp_path / "in/a.jpg", BARN)
+    mask = tmp_path / "in/a.labels.png"
+    drawn = mask.read_bytes()
+    lookback("import", mask)
+    Image.new("L", (640, 480), 255).save(mask)
+    assert "withdrawn" in lookback("import", mask).stderr
+    assert lookback.status()["lessons"] == 0
+    mask.write_bytes(drawn)
+    assert "1 lesson" in lookback("import", mask).stdout
+    (tmp_path / "in/a.pose.json").unlink()
+    assert "1 already known" in lookback("import", mask).stdout

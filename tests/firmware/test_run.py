@@ -128,7 +128,31 @@ def test_a_lost_photo_is_named_and_the_other_frames_go_on(taught, recording):
     lost.unlink()
     shutil.rmtree(taught.store / "derived")
     assert lost.name in taught("check", exits=1).stderr
-    assert [frame["cover"]["unknown"] == 1 for frame in taught.export(exits=1)] == [True] + [False] * 4
+    assert [bool(frame["cover"]) for frame in taught.export(exits=1)] == [False] + [True] * 4
+    assert "Stored 0 new frames" in taught("run", "--replay", recording).stdout
+    taught("check")
+
+
+def test_results_made_while_a_lesson_was_unreadable_are_made_again(taught, teaching, recording):
+    taught("run", "--replay", recording)
+    before = taught.export()
+    lesson = (teaching / "lessons/0.jpg").read_bytes()
+    next(path for path in taught.store.rglob("*.jpg") if path.read_bytes() == lesson).unlink()
+    shutil.rmtree(taught.store / "derived")
+    assert taught.export(exits=1) != before
+    assert taught.status()["pending"] == 5
+    taught("import", teaching)
+    assert taught.export() == before
+
+
+def test_a_corrected_recording_corrects_its_frames(lookback, recording, tmp_path):
+    copy = shutil.copytree(recording, tmp_path / "copy")
+    (copy / "recording.json").write_text(
+        (recording / "recording.json").read_text().replace('deg": 62', 'deg": 50')
+    )
+    lookback("run", "--replay", copy)
+    lookback("run", "--replay", recording)
+    assert [float(frame["hfov_deg"]) for frame in lookback.export()] == [62] * 5
 
 
 def test_the_demo_finds_its_way_back_and_leaves_the_store_alone(lookback, tmp_path):
