@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+import cv2
 import numpy as np
 
 from vision.arrays import Array, Bundle
@@ -56,13 +57,14 @@ def _with_surroundings(alike: Array, query_row: int, view_row: int) -> Array:
 
     The surroundings are tall and narrow, because a step aside slides near things past far ones sideways.
     """
-    total = alike
-    for _ in range(2):
-        total = _add_neighbours(total.copy(), total, query_row, view_row)
-    return _add_neighbours(total, SIDE_WEIGHT * alike, 1, 1)
+    column = _with_neighbours(alike, alike, 1, query_row, view_row)
+    column = _with_neighbours(column, column, 1, query_row, view_row)
+    return _with_neighbours(column, alike, SIDE_WEIGHT, 1, 1)
 
 
-def _add_neighbours(total: Array, alike: Array, query_step: int, view_step: int) -> Array:
-    total[query_step:, view_step:] += alike[:-query_step, :-view_step]
-    total[:-query_step, :-view_step] += alike[query_step:, view_step:]
+def _with_neighbours(base: Array, alike: Array, weight: float, query_step: int, view_step: int) -> Array:
+    total = base.copy()
+    later, earlier = np.s_[query_step:, view_step:], np.s_[:-query_step, :-view_step]
+    for to, source in (later, earlier), (earlier, later):
+        cv2.scaleAdd(alike[source], weight, total[to], dst=total[to])  # on slices, thrice NumPy's speed
     return total

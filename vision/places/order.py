@@ -43,6 +43,7 @@ def judge(query: Grid, view: Grid, matches: Matches) -> tuple[float, Array]:
 
 def _gaps(values: Array) -> Array:
     """(2, m) to (2, m, m): how far apart each pair is, on each axis."""
+    values = np.ascontiguousarray(values)  # the result takes this layout, and the other is far slower
     gaps: Array = abs(values[:, :, None] - values[:, None, :])
     return gaps
 
