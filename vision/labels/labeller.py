@@ -1,7 +1,6 @@
 """Apply a model to a photo."""
 
 from vision.arrays import Bundle
-from vision.labels.cells import describe
 from vision.labels.labelling import Labelling
 from vision.sight import Sight
 
@@ -11,5 +10,4 @@ class Labeller:
         self._model = model
 
     def label(self, sight: Sight) -> Labelling:
-        scores = describe(sight) @ self._model["weights"]
-        return Labelling(sight.levelled, scores)
+        return Labelling(self._model, sight)

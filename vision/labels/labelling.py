@@ -1,32 +1,55 @@
 """One photo's labels, as shares or as a map."""
 
-from dataclasses import dataclass
-
 import cv2
 import numpy as np
 
-from vision.arrays import UNKNOWN, Array, Image, Mask
+from vision.arrays import UNKNOWN, Array, Bundle, Image, Mask
 from vision.geometry import Size
-from vision.level import CELL_PX, Levelled
+from vision.labels import unknown
+from vision.labels.context import Context, Verdict
+from vision.labels.edges import Edges
+from vision.labels.features import FINE_CELLS, grid_points, grid_size
+from vision.labels.scores import score
+from vision.sight import Sight
+
+ANCHORS = 20 * 15
 
 
-@dataclass(frozen=True, eq=False)
 class Labelling:
-    levelled: Levelled
-    scores: Array
-
-    def _best(self, floor: float) -> Array:
-        scores = np.column_stack([self.scores, np.full(len(self.scores), floor)])
-        return np.reshape(scores.argmax(axis=1), self.levelled.cell_centres().shape[:2])
+    def __init__(self, model: Bundle, sight: Sight) -> None:
+        self._model = model
+        self._sight = sight
+        self._taught = model["taught"]
+        if len(self._taught):
+            size = sight.levelled.photo_size
+            self._anchors = score(model, sight, grid_points(grid_size(size, ANCHORS)))
+            self._context = Context(self._anchors, size)
 
     def shares(self) -> Array:
-        best = self._best(0.4)[self.levelled.inside(self.levelled.cell_centres())]
-        return np.bincount(best, minlength=self.scores.shape[1] + 1) / len(best)
+        """Each class's fraction of the photo, then the unknown fraction."""
+        class_count = int(self._model["class_count"][0])
+        classes = np.array([class_count])
+        if len(self._taught):
+            verdict = self._context.judge(self._anchors)
+            known = self._margin(verdict) > 0
+            classes = np.where(known, self._taught[verdict.votes.argmax(axis=0)], class_count)
+        return np.bincount(classes, minlength=class_count + 1) / len(classes)
 
     def full_map(self, image: Image, size: Size, guess: bool) -> Mask:
-        best = self._best(-9 if guess else 0.4)
-        best = np.where(best == self.scores.shape[1], UNKNOWN, best).astype(np.uint8)
-        warp = self.levelled.photo_from_canvas * np.array(size)[:, None] @ np.diag([CELL_PX, CELL_PX, 1])
-        warp[:, 2] += warp[:, :2].sum(axis=1) / 2 - 0.5
-        full = cv2.warpAffine(best, warp, size, flags=cv2.INTER_NEAREST, borderMode=cv2.BORDER_REPLICATE)
-        return np.asarray(full, np.uint8)
+        """A class for each pixel of the photo at `size`; `image` is the photo at any size.
+
+        With `guess`, no pixel is UNKNOWN unless nothing at all was taught.
+        """
+        if not len(self._taught):
+            return np.full(size[::-1], UNKNOWN, np.uint8)
+        columns, rows = grid_size(self._sight.levelled.photo_size, FINE_CELLS)
+        verdict = self._context.judge(score(self._model, self._sight, grid_points((columns, rows))))
+        present = np.unique(verdict.votes.argmax(axis=0))
+        edges = Edges(image, size)
+        classes = self._taught[present][edges.winners(verdict.votes[present].reshape(-1, rows, columns))]
+        if not guess:
+            classes[edges.snap(self._margin(verdict).reshape(rows, columns)) <= 0] = UNKNOWN
+        return np.asarray(cv2.resize(classes, size, interpolation=cv2.INTER_NEAREST_EXACT), np.uint8)
+
+    def _margin(self, verdict: Verdict) -> Array:
+        return unknown.margin(self._model, verdict, self._anchors.colours)

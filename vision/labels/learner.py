@@ -1,19 +1,94 @@
-"""Fit the model to a set of lessons."""
+"""Fit kernel regression over a few prototypes to a set of lessons."""
 
 from collections.abc import Sequence
 
 import numpy as np
 
-from vision.arrays import UNKNOWN, Bundle
+from vision.arrays import Array, Bundle
+from vision.labels import kernel
 from vision.labels.lesson import Lesson
+from vision.labels.sample import Sample, draw
+
+DIMENSIONS = 96
+PROTOTYPES = 512
+RIDGE = 0.15
+LOGISTIC_STEPS = 4
+STEP_SIZE = 4.0
+RARITY_GAIN = 1.5
+MOST_RARITY_BOOST = 0.15  # small, so that one dab cannot take over a class taught at length
+HALF_TRUST_EXAMPLES = 2000
 
 
 def learn(lessons: Sequence[Lesson], class_count: int) -> Bundle:
-    gram, moment = np.eye(312), np.zeros((312, class_count))
-    for lesson in sorted(lessons, key=lambda lesson: lesson.key):
-        bundle = lesson.load()
-        classes = np.array(lesson.classes, int)[bundle["classes"]]
-        features = bundle["features"][classes != UNKNOWN].astype(np.float32)
-        gram += features.T @ features
-        moment += features.T @ np.eye(class_count)[classes[classes != UNKNOWN]]
-    return {"weights": np.ascontiguousarray(np.linalg.solve(gram, moment), np.float32)}
+    """The model. It depends on the set of lessons, not on their order."""
+    sample = draw(lessons, class_count)
+    model: Bundle = {"class_count": np.array([class_count]), "taught": np.zeros(0, np.uint8)}
+    if sample is not None:
+        model["taught"] = np.unique(sample.classes)
+        model |= {name: array.astype(np.float32) for name, array in _fit(sample, model["taught"]).items()}
+    return {name: np.ascontiguousarray(array) for name, array in model.items()}
+
+
+def _fit(sample: Sample, taught: Array) -> Bundle:
+    mean = sample.features.mean(axis=0)
+    centred = np.subtract(sample.features, mean, out=sample.features)
+    spread, axes = np.linalg.eigh(centred.T @ centred / len(centred))
+    axes = axes[:, -DIMENSIONS:] / kernel.WIDTH
+    points = centred @ axes
+    prototypes = points[:PROTOTYPES]
+    count = len(prototypes)
+
+    design = np.empty((len(points), count + len(kernel.BANDS_DEG)), np.float32)
+    np.exp(kernel.log_likeness(points, prototypes, out=design[:, :count]), out=design[:, :count])
+    design[:, count:] = kernel.elevation_code(sample.elevations_deg)
+    # A lesson with no horizon gets the usual code, which says nothing.
+    posed = ~np.isnan(sample.elevations_deg)
+    design[~posed, count:] = design[posed, count:].mean(axis=0) if posed.any() else 0
+    penalty = np.eye(design.shape[1])
+    penalty[:count, :count] = design[:count, :count]
+    usual = sample.weights @ design / len(design)
+    design -= usual
+
+    truth = (sample.classes == taught[:, None]).astype(np.float32)
+    weights, level, inverse = _regress(design, truth, sample.weights, RIDGE * penalty)
+    # The best fit to the same targets without elevation, from the inverse of a block matrix.
+    without = weights - weights[:, count:] @ np.linalg.solve(inverse[count:, count:], inverse[count:])
+    # A class with few examples covers little of its own variety, and would lose every close call.
+    rarity = 1 / len(taught) - truth @ sample.weights / len(design)
+    level += np.clip(RARITY_GAIN * rarity, -MOST_RARITY_BOOST, MOST_RARITY_BOOST)
+    return {
+        "mean": mean,
+        "axes": axes,
+        "prototypes": prototypes,
+        "weights": weights[:, :count],
+        "elevation_weights": weights[:, count:],
+        "bias": level - weights @ usual,
+        "weights_without_horizon": without[:, :count],
+        "bias_without_horizon": level - without @ usual,
+        "usual_remainder": spread[:-DIMENSIONS].sum(keepdims=True) / kernel.WIDTH**2 / 2,
+        "trust_in_axes": np.array([len(points) / (len(points) + HALF_TRUST_EXAMPLES)]),
+    }
+
+
+def _regress(design: Array, truth: Array, weights: Array, penalty: Array) -> tuple[Array, Array, Array]:
+    """Ridge regression, then a few steps toward logistic regression that reuse its inverse.
+
+    `design` is centred, and is overwritten. Returns each class's weights and level, and the inverse.
+    """
+    root = np.sqrt(weights)
+    design *= root[:, None]
+    gram = design.T @ design
+    # Keeps the matrix positive in spite of twin prototypes and single-precision sums.
+    jitter = 1e-4 + 2e-5 * gram.diagonal().max()
+    inverse = np.linalg.inv(gram + penalty + jitter * np.eye(len(gram)))
+
+    def solve(targets: Array) -> tuple[Array, Array]:
+        level = targets @ weights / len(weights)
+        return ((targets - level[:, None]) * root @ design @ inverse).astype(np.float32), level
+
+    fit, level = solve(truth)
+    for _ in range(LOGISTIC_STEPS):
+        scores = fit @ design.T / root + level[:, None]
+        errors = truth - kernel.softmax(kernel.SHARPNESS * scores)
+        fit, level = solve(scores + errors * (STEP_SIZE / kernel.SHARPNESS))
+    return fit, level, inverse

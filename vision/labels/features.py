@@ -1,0 +1,89 @@
+"""Describe points of a photo. A point is x and y as shares of the photo's size, whatever its roll."""
+
+import math
+
+import cv2
+import numpy as np
+
+from vision.arrays import Array, Image
+from vision.geometry import Size
+from vision.level import Levelled
+from vision.network import TAPS
+from vision.sight import Sight
+
+TAP_WEIGHTS = {"blocks.2.2": 0.8, "blocks.4.1": 1.0, "blocks.5.2": 1.4}
+COLOUR_PX = 8
+COLOUR_WEIGHT = 0.1
+FINE_CELLS = 40 * 30
+
+
+def grid_size(size: Size, cells: int) -> Size:
+    """Columns and rows of about so many square cells on a photo of this size."""
+    columns = min(max(1, round(math.sqrt(cells * size[0] / size[1]))), cells)
+    return columns, max(1, round(cells / columns))
+
+
+def grid_points(grid: Size) -> Array:
+    """The middle of each cell (cells, 2), row by row."""
+    rows, columns = np.indices(grid[::-1]).reshape(2, -1)
+    return np.asarray((np.column_stack([columns, rows]) + 0.5) / grid, np.float32)
+
+
+def isotropic(points: Array, size: Size) -> Array:
+    """Points in one unit both ways: the side of a square with the photo's area."""
+    return np.asarray(points * size / math.sqrt(size[0] * size[1]), np.float32)
+
+
+def lab(image: Image) -> Array:
+    """CIELAB, which measures colour differences roughly as eyes do. Lightness runs from 0 to 100."""
+    coded = cv2.cvtColor(image, cv2.COLOR_RGB2Lab)
+    return np.subtract(coded, (0, 128, 128), dtype=np.float32) * np.array([100 / 255, 1, 1], np.float32)
+
+
+def colours(levelled: Levelled, points: Array) -> Array:
+    """The mean colour (points, 3) around each point."""
+    small = cv2.resize(
+        levelled.canvas, None, fx=1 / COLOUR_PX, fy=1 / COLOUR_PX, interpolation=cv2.INTER_AREA
+    )
+    return _interpolate(lab(np.asarray(small, np.uint8)), _on_canvas(levelled, points) / COLOUR_PX)
+
+
+def describe(sight: Sight, points: Array, colour: Array) -> Array:
+    """A feature (points, channels) for each point, given its colour."""
+    on_canvas = _on_canvas(sight.levelled, points)
+    parts = []
+    for tap, weight in TAP_WEIGHTS.items():
+        part = _interpolate(sight.maps[tap], on_canvas / TAPS[tap])
+        part *= weight / (np.sqrt(np.vecdot(part, part))[:, None] + 1e-6)
+        parts.append(part)
+    # Faint tints tell as much as strong ones, so hue is squeezed.
+    parts += [COLOUR_WEIGHT * (colour[:, :1] - 50) / 20, COLOUR_WEIGHT * np.arcsinh(colour[:, 1:] / 6)]
+    return np.hstack(parts)
+
+
+def elevations_deg(levelled: Levelled, points: Array) -> Array:
+    """Degrees above the horizon; NaN where the horizon is unknown."""
+    found = levelled.pose.elevation_deg(points * levelled.photo_size, levelled.photo_size)
+    return np.full(len(points), np.nan, np.float32) if found is None else found.astype(np.float32)
+
+
+def _on_canvas(levelled: Levelled, points: Array) -> Array:
+    warp = cv2.invertAffineTransform(levelled.photo_from_canvas)
+    return np.asarray(points @ warp[:, :2].T + warp[:, 2], np.float32)
+
+
+def _interpolate(cells: Array, at: Array) -> Array:
+    """Read a map (rows, columns, channels) at x and y counted in cells from its corner.
+
+    A network's cell is taken to describe the square that it stands for. Its receptive field is
+    centred on that square's corner, but reading it there labels measurably worse.
+    """
+    rows, columns, channels = cells.shape
+    last = np.array([columns - 1, rows - 1], np.float32)
+    at = np.clip(at - 0.5, 0, last)
+    before = np.floor(at)
+    x, y = np.stack([before, np.minimum(before + 1, last)]).astype(np.intp).T
+    along_x, along_y = np.stack([1 - (at - before), at - before]).T
+    corners = cells.reshape(-1, channels)[(y[:, :, None] * columns + x[:, None]).reshape(-1, 4)]
+    mixed: Array = (along_y[:, :, None] * along_x[:, None]).reshape(-1, 1, 4) @ corners
+    return mixed[:, 0]

@@ -1,0 +1,33 @@
+"""The arithmetic that learning and labelling share."""
+
+import numpy as np
+
+from vision.arrays import Array
+
+WIDTH = 2.1  # of the kernel, in feature units; fixed, since a few dabs cannot tell how much a class varies
+SHARPNESS = 6.0  # turns scores, which run from about 0 to 1, into odds
+BANDS_DEG = np.array([-20, -7, 0, 7, 20], np.float32)
+BAND_WIDTH_DEG = 10.0
+BAND_WEIGHT = 0.07
+
+
+def log_likeness(these: Array, those: Array, out: Array | None = None) -> Array:
+    """Minus half the squared distance from each of these rows to each of those."""
+    # The squared lengths ride along in the product, which saves two passes over its result.
+    left = np.column_stack([these, -0.5 * np.vecdot(these, these), np.ones(len(these), np.float32)])
+    right = np.column_stack([those, np.ones(len(those), np.float32), -0.5 * np.vecdot(those, those)])
+    product: Array = np.matmul(left, right.T, out=out)
+    return product
+
+
+def softmax(odds: Array) -> Array:
+    """Log odds (classes, points) as shares of each point."""
+    shares: Array = np.exp(np.maximum(odds - odds.max(axis=0), -30))
+    shares /= shares.sum(axis=0)
+    return shares
+
+
+def elevation_code(elevations_deg: Array) -> Array:
+    """Soft steps (points, bands) about the horizon; NaN stays NaN."""
+    code: Array = BAND_WEIGHT * np.tanh((elevations_deg[:, None] - BANDS_DEG) / BAND_WIDTH_DEG)
+    return code
