@@ -1,20 +1,19 @@
 """All stored views, and which place a query shows."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
 from vision.arrays import Array, Bundle
 from vision.places import decision
-from vision.places.gist import nearest
+from vision.places.gist import between, nearest
 from vision.places.matching import Grid, match
 from vision.places.order import judge
 
-FEWEST_CHECKS, MOST_CHECKS = 4, 10
-CHECKS_PER_PLACE = 3  # so that a place with many views leaves room for its rivals
+CHECKS_BY_ROUND = (3, 3, 3)  # a further round only while the answer is in the balance
 NEAREST_VIEWS = 64
-VIEWS_IN_MEMORY = 32  # about 0.2 MB each
+VIEWS_IN_MEMORY = 128  # about 40 kB each
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,29 +36,42 @@ class Atlas:
 
     def __init__(self, gists: Array, places: Sequence[str], load: Callable[[int], Bundle]) -> None:
         self._gists, self._places = gists, places
-        self._grid = lru_cache(VIEWS_IN_MEMORY)(lambda view: Grid(load(view)))
+        self._load = lru_cache(VIEWS_IN_MEMORY)(load)
 
     def recognize(self, query: Bundle) -> Recognition:
         if not self._places:
             return Recognition(None, "no place has been taught", [])
-        grid = Grid(query)
-        best: dict[str, Candidate] = {}
-        for checks, view in enumerate(self._shortlist(query), 1):
-            place, stored = self._places[view], self._grid(view)
-            found = Candidate(place, view, *judge(grid, stored, match(grid, stored)))
-            if place not in best or found.score > best[place].score:
-                best[place] = found
-            candidates = sorted(best.values(), key=lambda candidate: -candidate.score)
-            scores = [candidate.score for candidate in candidates]
-            chance = decision.chance_score(query, self._grid(candidates[0].view).bundle)
-            if checks >= MOST_CHECKS or (checks >= FEWEST_CHECKS and not 0.6 < scores[0] / chance < 2):
+        grid, checked = Grid(query), list[Candidate]()
+        gist = query["gist"]
+        for checks in CHECKS_BY_ROUND:
+            checked += [self._check(grid, view) for view in self._shortlist(gist, checks, checked)]
+            checked.sort(key=lambda candidate: -candidate.score)
+            best = self._load(checked[0].view)
+            chance = decision.chance_score(query, best, len(self._places))
+            if decision.is_settled(checked[0].score, chance):
                 break
-        reason = "too dark, blurred or bare" if decision.is_blank(query) else decision.doubt(scores, chance)
+            # Views like the best so far hold both a better match and the rivals that it must beat.
+            gist = between(query["gist"], best["gist"])
+        by_place: dict[str, Candidate] = {}
+        for candidate in checked:
+            by_place.setdefault(candidate.place, candidate)
+        candidates = list(by_place.values())
+        reason = decision.doubt(query, [candidate.score for candidate in candidates], chance)
         return Recognition(None if reason else candidates[0].place, reason, candidates)
 
-    def _shortlist(self, query: Bundle) -> Iterator[int]:
-        offered: Counter[str] = Counter()
-        for view in nearest(self._gists, query["gist"], NEAREST_VIEWS):
-            offered[self._places[view]] += 1
-            if offered[self._places[view]] <= CHECKS_PER_PLACE:
-                yield view
+    def _check(self, query: Grid, view: int) -> Candidate:
+        stored = Grid(self._load(view))
+        return Candidate(self._places[view], view, *judge(query, stored, match(query, stored)))
+
+    def _shortlist(self, gist: Array, count: int, checked: list[Candidate]) -> list[int]:
+        """The `count` unchecked views nearest to `gist`. No one place takes every turn from its rivals."""
+        done = {candidate.view for candidate in checked}
+        turns: Counter[str] = Counter()
+        views = []
+        for view in nearest(self._gists, gist, NEAREST_VIEWS):
+            if view not in done and turns[self._places[view]] < count - 1:
+                turns[self._places[view]] += 1
+                views.append(view)
+                if len(views) == count:
+                    break
+        return views

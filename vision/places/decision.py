@@ -1,29 +1,41 @@
-"""Whether the best candidate is good enough to name."""
+"""Whether the best candidate is good enough to name. A wrong name is worse than none."""
 
+import math
 from collections.abc import Sequence
 
 from vision.arrays import Bundle
 
 LEAST_DETAIL = 0.08  # the mean over a view's landmarks
-BAR, BAR_PER_LIKENESS = 0.03, 0.03
-LEAD = 1.1  # over the next place
-CROWD_LEAD = 1.4  # over the fourth place
-CROWD_RANK = 3
+CHANCE, CHANCE_PER_LIKENESS = 0.033, 0.015
+FEW_VIEWS, CHANCE_PER_TENFOLD = 10, 0.2
+HOPELESS, SURE = 0.7, 2.0  # times the chance score
+LEAD_OVER_SECOND, LEAD_OVER_THIRD = 1.1, 1.5
 
 
-def is_blank(query: Bundle) -> bool:
-    return bool(query["detail"].mean() < LEAST_DETAIL)
+def chance_score(query: Bundle, view: Bundle, views: int) -> float:
+    """What a view of somewhere else may score.
+
+    That is more when the two are alike in light and materials, and more for the luckiest of many `views`.
+    """
+    likeness = max(0.0, float(query["tone"] @ view["tone"]))
+    tenfolds = math.log10(max(1, views / FEW_VIEWS))
+    return (CHANCE + CHANCE_PER_LIKENESS * likeness) * (1 + CHANCE_PER_TENFOLD * tenfolds)
 
 
-def chance_score(query: Bundle, view: Bundle) -> float:
-    """What a view of somewhere else may reach: more, the closer the two are in light and materials."""
-    return BAR + BAR_PER_LIKENESS * max(0.0, float(query["tone"] @ view["tone"]))
+def is_settled(score: float, chance: float) -> bool:
+    """Whether the best score so far is so low or so high that checking more views is not worth it."""
+    return not HOPELESS * chance < score < SURE * chance
 
 
-def doubt(scores: Sequence[float], chance: float) -> str:
+def doubt(query: Bundle, scores: Sequence[float], chance: float) -> str:
     """Why the first of `scores` (one for each place, best first) should not be named; empty if it should."""
-    if scores[0] < chance:
+    best, second, third = [*scores, 0.0, 0.0][:3]
+    if query["detail"].mean() < LEAST_DETAIL:
+        return "too dark, blurred or bare to tell"
+    if best < chance:
         return "not close enough to any place taught"
-    if len(scores) > 1 and scores[0] < LEAD * scores[1]:
+    if best < LEAD_OVER_SECOND * second:
         return "two places look about equally like this"
+    if best < min(LEAD_OVER_THIRD * third, SURE * chance):
+        return "several places look a little like this"
     return ""

@@ -28,3 +28,7 @@ def nearest(gists: Array, gist: Array, count: int) -> list[int]:
     # OpenCV sums byte differences with vector instructions; NumPy has no fast product of bytes.
     _, rows = cv2.batchDistance(gist[None], gists, cv2.CV_32S, normType=cv2.NORM_L1, K=min(count, len(gists)))
     return [int(row) for row in rows[0]]
+
+
+def between(first: Array, second: Array) -> Array:
+    return cv2.addWeighted(first, 0.5, second, 0.5, 0).ravel()
