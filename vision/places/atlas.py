@@ -12,7 +12,6 @@ from vision.places.matching import Grid, match
 from vision.places.order import judge
 
 CHECKS_BY_ROUND = (3, 3, 3)  # a further round only while the answer is in the balance
-NEAREST_VIEWS = 64
 VIEWS_IN_MEMORY = 128  # about 40 kB each
 
 
@@ -36,6 +35,7 @@ class Atlas:
 
     def __init__(self, gists: Array, places: Sequence[str], load: Callable[[int], Bundle]) -> None:
         self._gists, self._places = gists, places
+        self._place_count = len(set(places))
         self._load = lru_cache(VIEWS_IN_MEMORY)(load)
 
     def recognize(self, query: Bundle) -> Recognition:
@@ -68,10 +68,10 @@ class Atlas:
         done = {candidate.view for candidate in checked}
         turns: Counter[str] = Counter()
         views = []
-        for view in nearest(self._gists, gist, NEAREST_VIEWS):
+        for view in nearest(self._gists, gist):
             if view not in done and turns[self._places[view]] < count - 1:
                 turns[self._places[view]] += 1
                 views.append(view)
-                if len(views) == count:
+                if len(views) == min(count, self._place_count * (count - 1)):
                     break
         return views

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from vision.arrays import Bundle
 
 LEAST_DETAIL = 0.08  # the mean over a view's landmarks
-CHANCE, CHANCE_PER_LIKENESS = 0.033, 0.015
+CHANCE, CHANCE_PER_LIKENESS = 0.030, 0.0145
 FEW_VIEWS, CHANCE_PER_TENFOLD = 10, 0.2
 HOPELESS, SURE = 0.7, 2.0  # times the chance score
 LEAD_OVER_SECOND, LEAD_OVER_THIRD = 1.1, 1.5

@@ -1,5 +1,7 @@
 """A whole view in under a kilobyte, to pick the few stored views worth a full check."""
 
+from collections.abc import Iterator
+
 import cv2
 import numpy as np
 
@@ -7,6 +9,7 @@ from vision.arrays import Array
 from vision.places.vectors import unit
 
 BANDS = 6
+FIRST_BATCH = 32
 LEVELS_PER_DEVIATION = 40  # a byte then spans about three standard deviations each way
 
 
@@ -23,11 +26,15 @@ def summarize(cells: Array, inside: Array) -> Array:
     return levels
 
 
-def nearest(gists: Array, gist: Array, count: int) -> list[int]:
-    """The rows of `gists` most like `gist`, best first."""
-    # OpenCV sums byte differences with vector instructions; NumPy has no fast product of bytes.
-    _, rows = cv2.batchDistance(gist[None], gists, cv2.CV_32S, normType=cv2.NORM_L1, K=min(count, len(gists)))
-    return [int(row) for row in rows[0]]
+def nearest(gists: Array, gist: Array) -> Iterator[int]:
+    """The rows of `gists`, those most like `gist` first. Only as many are sorted as are asked for."""
+    given = 0
+    while given < len(gists):
+        count = min(max(FIRST_BATCH, 8 * given), len(gists))
+        # OpenCV sums byte differences with vector instructions; NumPy has no fast product of bytes.
+        _, rows = cv2.batchDistance(gist[None], gists, cv2.CV_32S, normType=cv2.NORM_L1, K=count)
+        yield from rows[0, given:].tolist()
+        given = count
 
 
 def between(first: Array, second: Array) -> Array:

@@ -9,7 +9,7 @@ from vision.places.matching import Grid, Matches
 from vision.ranks import kendall, spearman
 
 NEAR_CELLS = 3
-FULL_COMPANY = 7  # a match counts in full when this many near ones, itself included, moved alike
+FULL_COMPANY = 4  # a match counts in full when this many near ones, itself included, moved alike
 # The gap between two landmarks may change by some cells, and by one more for every so many of the gap.
 HEIGHT_SLACK_CELLS, HEIGHT_STRETCH = 1, 5
 ACROSS_SLACK_CELLS, ACROSS_STRETCH = 2, 2
@@ -18,7 +18,7 @@ GOOD_DEPTH_ORDER = 0.5
 
 
 def judge(query: Grid, view: Grid, matches: Matches) -> tuple[float, Array]:
-    """A score from 0 to 1, and the matches (m, 2) that agree with most of the others.
+    """A score from 0 to 1, and the matches (m, 2) that the others support best.
 
     The score is the share of landmarks matched, each by its strength, times the root of the share of
     pairs of matches that keep their order.
@@ -33,8 +33,10 @@ def judge(query: Grid, view: Grid, matches: Matches) -> tuple[float, Array]:
     # does swap near and far things from left to right, so a pair that fails there still counts half.
     in_height = (down_change - HEIGHT_SLACK_CELLS) * HEIGHT_STRETCH <= down
     in_both = in_height & ((across_change - ACROSS_SLACK_CELLS) * ACROSS_STRETCH <= across)
-    support = np.add(in_height, in_both, dtype=np.float32) @ weights / 2
-    agreeing = np.column_stack([matches.here, matches.there])[support > weights.sum() / 2]
+    agreement = np.add(in_height, in_both, dtype=np.float32)
+    agreement *= np.add(down_change == 0, 1, dtype=np.float32)  # in full only if the height gap is the same
+    support = agreement @ weights / 4
+    agreeing = np.column_stack([matches.here, matches.there])[support > support.max(initial=0) / 2]
 
     share = math.sqrt(float(weights @ support) / (len(query.slots) * len(view.slots)))
     depths = query.bundle["depth"][agreeing[:, 0]], view.bundle["depth"][agreeing[:, 1]]

@@ -1,0 +1,145 @@
+"""Recognition from photo to answer, on drawn scenes."""
+
+import cv2
+import numpy as np
+import pytest
+import safetensors.numpy
+
+from vision.depth import Depth
+from vision.geometry import Pose
+from vision.places import Atlas, describe, keep
+from vision.sight import look
+
+UPRIGHT = Pose()
+
+
+def photo(seed, shift_px=0):
+    """A 320x240 window on a wider wall of shapes."""
+    random = np.random.default_rng(seed)
+    wall = np.full((240, 400, 3), 128, np.uint8)
+    for _ in range(150):
+        corners = random.integers((0, 0), (400, 240)) + random.integers(-35, 35, (random.integers(3, 6), 2))
+        cv2.fillPoly(wall, [corners.astype(np.int32)], random.integers(0, 256, 3).tolist())
+    return np.ascontiguousarray(wall[:, shift_px : shift_px + 320])
+
+
+def atlas(views, places):
+    return Atlas(np.array([view["gist"] for view in views]), places, views.__getitem__)
+
+
+@pytest.fixture(scope="module")
+def see(network):
+    return lambda image, pose=UPRIGHT, depth=None: describe(look(network, image, pose), depth)
+
+
+@pytest.fixture(scope="module")
+def views(see):
+    """Through the file format that they are cached in."""
+    return [safetensors.numpy.load(safetensors.numpy.save(keep(see(photo(seed))))) for seed in range(12)]
+
+
+@pytest.mark.parametrize("count", [1, 2, 12])
+def test_names_a_place_from_aside_in_dimmer_light(see, views, count):
+    found = atlas(views[:count], "abcdefghijkl"[:count]).recognize(see(photo(0, 40) // 2))
+    assert (found.place, found.reason, found.candidates[0].view) == ("a", "", 0)
+
+
+@pytest.mark.parametrize("count", [1, 12])
+@pytest.mark.parametrize("seed", range(20, 26))
+def test_somewhere_else_gets_candidates_but_no_name(see, views, count, seed):
+    found = atlas(views[:count], "abcdefghijkl"[:count]).recognize(see(photo(seed)))
+    scores = [candidate.score for candidate in found.candidates]
+    assert found.place is None
+    assert found.reason
+    assert scores
+    assert scores == sorted(scores, reverse=True)
+
+
+def test_matches_join_the_same_things(see, views):
+    query = see(photo(0, 32))
+    here, there = atlas(views[:1], "a").recognize(query).candidates[0].matches.T
+    moved_px = (views[0]["points"][there] - query["points"][here]) * (320, 240)
+    assert len(here) > 100
+    assert (abs(moved_px - (32, 0)) < 1).all(axis=1).mean() > 0.95
+
+
+@pytest.mark.parametrize("roll_deg", [30, 90, -135, 180])
+def test_names_a_place_at_any_roll(see, views, roll_deg):
+    turned = cv2.warpAffine(photo(3), cv2.getRotationMatrix2D((160, 120), roll_deg, 1), (320, 240))
+    query = see(turned, Pose.from_angles(0, roll_deg))
+    assert (abs(query["points"] - 0.5) <= 0.5).all()
+    assert atlas(views, "abcdefghijkl").recognize(query).place == "d"
+
+
+@pytest.mark.parametrize(
+    "image",
+    [
+        np.zeros((240, 320, 3)),
+        np.full((240, 320, 3), 255),
+        np.random.default_rng(0).normal(6, 2, (480, 640, 3)).clip(0),
+        np.linspace((60, 120, 230), (200, 220, 255), 240)[:, None].repeat(320, axis=1),
+        cv2.GaussianBlur(photo(0), (0, 0), 25),
+    ],
+    ids=["black", "white", "dark noise", "clear sky", "blurred"],
+)
+def test_a_bare_frame_is_nowhere_even_if_it_was_taught(see, image):
+    query = see(image.astype(np.uint8))
+    found = atlas([keep(query)], "a").recognize(query)
+    assert found.place is None
+    assert "bare" in found.reason
+
+
+@pytest.mark.parametrize("shape", [(1, 1), (8, 900), (900, 8)])
+def test_odd_shapes_get_no_place(see, views, shape):
+    assert atlas(views, "abcdefghijkl").recognize(see(cv2.resize(photo(40), shape))).place is None
+
+
+def test_an_empty_atlas(see):
+    found = atlas([], []).recognize(see(photo(0)))
+    assert (found.place, found.candidates) == (None, [])
+    assert "taught" in found.reason
+
+
+def test_views_of_one_place_are_not_rivals(see, views):
+    found = atlas([views[0], views[0], views[1]], "aab").recognize(see(photo(0, 20)))
+    assert found.place == "a"
+    assert [candidate.place for candidate in found.candidates] == ["a", "b"]
+
+
+@pytest.mark.parametrize("copies", [1, 20, 200])
+def test_a_twin_is_noticed_however_many_views_the_other_has(see, views, copies):
+    found = atlas([views[0]] * (copies + 1), ["a"] * copies + ["b"]).recognize(see(photo(0, 20)))
+    assert found.place is None
+    assert "two places" in found.reason
+
+
+def test_depth_order_tells_twins_apart(see):
+    ramp = np.linspace(1, 9, 320, dtype=np.float32)[None].repeat(240, axis=0)
+    twins = [keep(see(photo(0), depth=Depth(distance))) for distance in (ramp, 10 - ramp)]
+    assert atlas(twins, "ab").recognize(see(photo(0, 20), depth=Depth(ramp**2))).place == "a"
+    assert atlas(twins, "ab").recognize(see(photo(0, 20), depth=Depth(1 / ramp))).place == "b"
+    assert atlas(twins, "ab").recognize(see(photo(0, 20))).place is None
+
+
+def test_the_same_things_in_another_order_score_less(see, views):
+    def score(image):
+        return atlas(views[:1], "a").recognize(see(image)).candidates[0].score
+
+    in_place = score(photo(0))
+    assert score(np.vstack(np.split(photo(0), 3)[::-1])) < 0.5 * in_place
+    assert score(np.hstack(np.split(photo(0), 4, axis=1)[::-1])) < 0.7 * in_place
+
+
+def test_a_large_atlas_reads_only_a_few_views(see, views):
+    gists = np.random.default_rng(0).integers(0, 256, (10_000, len(views[0]["gist"])), np.uint8)
+    gists[7777] = views[0]["gist"]
+    read = []
+
+    def load(view):
+        read.append(view)
+        return views[0 if view == 7777 else 1]
+
+    assert Atlas(gists, [str(i) for i in range(10_000)], load).recognize(see(photo(0, 20))).place == "7777"
+    assert len(read) < 10
+    assert gists.nbytes < 10e6
+    assert sum(array.nbytes for array in views[0].values()) < 42e3
