@@ -56,9 +56,12 @@ def describe(sight: Sight, points: Array, colour: Array) -> Array:
         part = _interpolate(sight.maps[tap], on_canvas / TAPS[tap])
         part *= weight / (np.sqrt(np.vecdot(part, part))[:, None] + 1e-6)
         parts.append(part)
-    # Faint tints tell as much as strong ones, so hue is squeezed.
-    parts += [COLOUR_WEIGHT * (colour[:, :1] - 50) / 20, COLOUR_WEIGHT * np.arcsinh(colour[:, 1:] / 6)]
-    return np.hstack(parts)
+    return np.hstack([*parts, colour_code(colour)])
+
+
+def colour_code(colour: Array) -> Array:
+    """A feature's last three channels. Faint tints tell as much as strong ones, so hue is squeezed."""
+    return COLOUR_WEIGHT * np.hstack([(colour[:, :1] - 50) / 20, np.arcsinh(colour[:, 1:] / 6)])
 
 
 def elevations_deg(levelled: Levelled, points: Array) -> Array:

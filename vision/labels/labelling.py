@@ -5,11 +5,11 @@ import numpy as np
 
 from vision.arrays import UNKNOWN, Array, Bundle, Image, Mask
 from vision.geometry import Size
-from vision.labels import unknown
-from vision.labels.context import Context, Verdict
+from vision.labels.context import Context
+from vision.labels.decision import Decision, decide
 from vision.labels.edges import Edges
 from vision.labels.features import FINE_CELLS, grid_points, grid_size
-from vision.labels.scores import score
+from vision.labels.scores import Scored, score
 from vision.sight import Sight
 
 ANCHORS = 20 * 15
@@ -30,9 +30,8 @@ class Labelling:
         class_count = int(self._model["class_count"][0])
         classes = np.array([class_count])
         if len(self._taught):
-            verdict = self._context.judge(self._anchors)
-            known = self._margin(verdict) > 0
-            classes = np.where(known, self._taught[verdict.votes.argmax(axis=0)], class_count)
+            votes, margin = self._decide(self._anchors)
+            classes = np.where(margin > 0, self._taught[votes.argmax(axis=0)], class_count)
         return np.bincount(classes, minlength=class_count + 1) / len(classes)
 
     def full_map(self, image: Image, size: Size, guess: bool) -> Mask:
@@ -43,13 +42,13 @@ class Labelling:
         if not len(self._taught):
             return np.full(size[::-1], UNKNOWN, np.uint8)
         columns, rows = grid_size(self._sight.levelled.photo_size, FINE_CELLS)
-        verdict = self._context.judge(score(self._model, self._sight, grid_points((columns, rows))))
-        present = np.unique(verdict.votes.argmax(axis=0))
+        votes, margin = self._decide(score(self._model, self._sight, grid_points((columns, rows))))
+        present = np.unique(votes.argmax(axis=0))
         edges = Edges(image, size)
-        classes = self._taught[present][edges.winners(verdict.votes[present].reshape(-1, rows, columns))]
+        classes = self._taught[present][edges.winners(votes[present].reshape(-1, rows, columns))]
         if not guess:
-            classes[edges.snap(self._margin(verdict).reshape(rows, columns)) <= 0] = UNKNOWN
+            classes[edges.snap(margin.reshape(rows, columns)) <= 0] = UNKNOWN
         return np.asarray(cv2.resize(classes, size, interpolation=cv2.INTER_NEAREST_EXACT), np.uint8)
 
-    def _margin(self, verdict: Verdict) -> Array:
-        return unknown.margin(self._model, verdict, self._anchors.colours)
+    def _decide(self, scored: Scored) -> Decision:
+        return decide(self._model, self._context.judge(scored), scored.colours)

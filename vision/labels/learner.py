@@ -25,11 +25,15 @@ def learn(lessons: Sequence[Lesson], class_count: int) -> Bundle:
     model: Bundle = {"class_count": np.array([class_count]), "taught": np.zeros(0, np.uint8)}
     if sample is not None:
         model["taught"] = np.unique(sample.classes)
-        model |= {name: array.astype(np.float32) for name, array in _fit(sample, model["taught"]).items()}
+        model["palette"] = sample.features[:PROTOTYPES, -3:].copy()
+        model["palette_classes"] = sample.classes[:PROTOTYPES]
+        found = _fit(sample, model["taught"])
+        model |= {name: array.astype(np.float32) for name, array in found.items()}
     return {name: np.ascontiguousarray(array) for name, array in model.items()}
 
 
 def _fit(sample: Sample, taught: Array) -> Bundle:
+    """The regression. It centres the sample's features in place, to save memory."""
     mean = sample.features.mean(axis=0)
     centred = np.subtract(sample.features, mean, out=sample.features)
     spread, axes = np.linalg.eigh(centred.T @ centred / len(centred))

@@ -1,0 +1,61 @@
+"""Weigh a verdict against what was taught: which class, and is it like anything taught at all?"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from vision.arrays import Array, Bundle
+from vision.labels import kernel
+from vision.labels.context import Verdict
+from vision.labels.features import colour_code
+
+FULL_CONFIDENCE = 0.65  # more proves nothing: a lone class scores 1 everywhere
+DISTANCE_WEIGHT = 2.0
+ODDNESS_WEIGHT = 3.5
+ALLOWANCE = 0.36
+SPARSE_ALLOWANCE = 0.4  # among few examples, even a taught thing is far from the nearest
+SAME_DISTANCE = 0.2
+# In the colour code, where 0.1 is 20 units of lightness, or grey against a faint tint.
+COLOUR_TOLERANCE = 0.3
+PLAIN_COLOUR_TOLERANCE = 0.12
+
+# In CIELAB units, over a whole frame.
+DARK_LIGHTNESS = 10.0
+PLAIN_SPREAD = 5.0
+BLANK_SPREAD = 1.0
+BLANK_CHROMA = 10.0
+
+
+class Decision(NamedTuple):
+    votes: Array  # (taught classes, points); the highest wins
+    margin: Array  # above 0 where the point is known
+
+
+def decide(model: Bundle, verdict: Verdict, colours: Array) -> Decision:
+    """For points spread over a whole photo, with these colours."""
+    votes, trust = verdict.votes, model["trust_in_axes"]
+    if np.mean(colours[:, 0] > DARK_LIGHTNESS) < 0.01:
+        return Decision(votes, np.full_like(verdict.distance, -1))
+    margin = np.minimum(verdict.confidence, FULL_CONFIDENCE) - DISTANCE_WEIGHT * verdict.distance
+    margin += ALLOWANCE + SPARSE_ALLOWANCE * (1 - trust) ** 2
+
+    spread = colours.std(axis=0).max()
+    mismatch = _colour_mismatch(model, colours)
+    if spread > PLAIN_SPREAD:
+        margin -= ODDNESS_WEIGHT * trust * verdict.oddness
+        mismatch /= COLOUR_TOLERANCE**2
+    else:
+        # The network sets each cell against its whole frame, so all plain frames look alike to it, and
+        # all look odd. Colour is what tells them apart.
+        mismatch /= PLAIN_COLOUR_TOLERANCE**2
+        votes = votes - mismatch
+    if spread < BLANK_SPREAD and np.hypot(*colours[:, 1:].mean(axis=0)) < BLANK_CHROMA:
+        # A covered lens or a failed exposure, unless a lesson looked just the same.
+        margin = np.minimum(margin, SAME_DISTANCE - verdict.distance)
+    return Decision(votes, np.minimum(margin, 1 - mismatch[votes.argmax(axis=0), np.arange(len(colours))]))
+
+
+def _colour_mismatch(model: Bundle, colours: Array) -> Array:
+    """The squared distance from each colour to the nearest seen in each class (taught classes, points)."""
+    likeness = kernel.log_likeness(model["palette"], colour_code(colours))
+    return -2 * np.stack([likeness[model["palette_classes"] == each].max(axis=0) for each in model["taught"]])
