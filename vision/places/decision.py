@@ -6,7 +6,8 @@ from collections.abc import Sequence
 from vision.arrays import Bundle
 
 LEAST_DETAIL = 0.08  # the mean over a view's landmarks
-CHANCE, CHANCE_PER_LIKENESS = 0.030, 0.0145
+CHANCE = 0.038
+USUAL_LIKENESS, CHANCE_PER_LIKENESS = 0.6, 0.03
 FEW_VIEWS, CHANCE_PER_TENFOLD = 10, 0.2
 HOPELESS, SURE = 0.7, 2.0  # times the chance score
 LEAD_OVER_SECOND, LEAD_OVER_THIRD = 1.1, 1.5
@@ -17,7 +18,7 @@ def chance_score(query: Bundle, view: Bundle, views: int) -> float:
 
     That is more when the two are alike in light and materials, and more for the luckiest of many `views`.
     """
-    likeness = max(0.0, float(query["tone"] @ view["tone"]))
+    likeness = max(0.0, float(query["tone"] @ view["tone"]) - USUAL_LIKENESS)
     tenfolds = math.log10(max(1, views / FEW_VIEWS))
     return (CHANCE + CHANCE_PER_LIKENESS * likeness) * (1 + CHANCE_PER_TENFOLD * tenfolds)
 

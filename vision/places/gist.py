@@ -8,20 +8,23 @@ import numpy as np
 from vision.arrays import Array
 from vision.places.vectors import unit
 
-BANDS = 6
+BANDS = 5
+WHOLE_WEIGHT = 2  # of the whole view's mean, beside 1 for each band
+LEVELS_PER_DEVIATION = 24
 FIRST_BATCH = 32
-LEVELS_PER_DEVIATION = 40  # a byte then spans about three standard deviations each way
 
 
 def summarize(cells: Array, inside: Array) -> Array:
-    """What sets each level band of a map (rows, columns, channels) apart from the rest, as bytes.
+    """The mean of a map (rows, columns, channels) and what sets each level band apart from it, as bytes.
 
-    Bands span the whole width, since a turn or a step aside moves things along them.
+    The mean outlasts a tilt, and the bands a change of light. Bands span the whole width, since a turn
+    or a step aside moves things along them.
     """
-    rows = (unit(cells - cells[inside].mean(axis=0)) * inside[..., None]).sum(axis=1)
+    mean = cells[inside].mean(axis=0)
+    rows = (unit(cells - mean) * inside[..., None]).sum(axis=1)
     heights = (np.arange(len(rows)) + 0.5) / len(rows) * BANDS
     shares = np.exp(-2 * (heights - np.arange(0.5, BANDS)[:, None]) ** 2)
-    gist = unit(shares @ rows).ravel() * np.sqrt(cells.shape[-1])
+    gist = np.append(unit(shares @ rows), WHOLE_WEIGHT * unit(mean)) * np.sqrt(len(mean))
     levels: Array = np.clip(np.rint(128 + LEVELS_PER_DEVIATION * gist), 0, 255).astype(np.uint8)
     return levels
 

@@ -15,6 +15,7 @@ HEIGHT_SLACK_CELLS, HEIGHT_STRETCH = 1, 5
 ACROSS_SLACK_CELLS, ACROSS_STRETCH = 2, 2
 FEWEST_DEPTHS = 12
 GOOD_DEPTH_ORDER = 0.5
+DEPTH_WEIGHT = 1 / 3  # no more, since seeing a wall from its other end reverses the order
 
 
 def judge(query: Grid, view: Grid, matches: Matches) -> tuple[float, Array]:
@@ -56,4 +57,4 @@ def _depth_factor(here: Array, there: Array) -> float:
     if known.sum() < FEWEST_DEPTHS:
         return 1.0
     order = (spearman(here[known], there[known]) + kendall(here[known], there[known])) / 2
-    return min(1.0, (1 + order) / (1 + GOOD_DEPTH_ORDER))
+    return float(np.interp(order, (-1, GOOD_DEPTH_ORDER), (1 - DEPTH_WEIGHT, 1)))
