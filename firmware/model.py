@@ -23,10 +23,6 @@ class NoModelError(LookbackError):
     pass
 
 
-# Kept for scratch scripts for a few minutes.
-from firmware.folders import default_model_folder as default_folder  # noqa
-
-
 def find(folder: Path, fetch: bool) -> Path:
     """The graph, built if need be from the weights in `folder` or, given `fetch`, from the hub."""
     if not _built(folder):

@@ -15,7 +15,7 @@ from vision.arrays import UNKNOWN, Array, Mask
 from vision.geometry import Pose
 
 PAPER, INK, HORIZON, UNKNOWN_GREY = (250, 250, 247), (30, 30, 30), (255, 230, 0), (20, 20, 20)
-SHORTEST_SIDE_PX, LONGEST_SIDE_PX = 640, 1280  # of an overlay's longer side
+SHORTEST_SIDE_PX, LONGEST_SIDE_PX = 640, 960  # of an overlay's longer side
 LEGEND_ROW_PX = 28
 
 
@@ -29,7 +29,7 @@ def font(size_px: int, bold: bool = False) -> ImageFont.FreeTypeFont:
 
 
 def overlay(image: arrays.Image, mask: Mask, classes: Sequence[str], pose: Pose) -> Image.Image:
-    """The photo tinted by class, with the horizon, over a legend of shares."""
+    """The photo tinted and outlined by class, with the horizon, over a legend of shares."""
     longest = max(image.shape[:2])
     scale = min(max(longest, SHORTEST_SIDE_PX), LONGEST_SIDE_PX) / longest
     size = max(1, round(image.shape[1] * scale)), max(1, round(image.shape[0] * scale))
@@ -37,7 +37,9 @@ def overlay(image: arrays.Image, mask: Mask, classes: Sequence[str], pose: Pose)
     palette = np.full((256, 3), UNKNOWN_GREY, np.uint8)
     palette[: len(classes)] = [class_colour(name) for name in classes]
     photo = cv2.resize(image, size, interpolation=cv2.INTER_AREA if scale < 1 else cv2.INTER_CUBIC)
-    picture = Image.fromarray(cv2.addWeighted(photo, 0.55, palette[mask], 0.45, 0))
+    tinted = cv2.addWeighted(photo, 0.55, palette[mask], 0.45, 0)
+    tinted[cv2.dilate(mask, np.ones((2, 2), np.uint8)) != cv2.erode(mask, np.ones((2, 2), np.uint8))] = PAPER
+    picture = Image.fromarray(tinted)
 
     shares = np.bincount(mask.ravel(), minlength=256) / mask.size
     names = dict(enumerate(classes)) | {UNKNOWN: "unknown"}

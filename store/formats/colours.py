@@ -26,6 +26,7 @@ _NATURAL: dict[str, Colour] = {
     "rock": (130, 115, 105),
     "mountain": (135, 95, 175),
     "road": (80, 80, 90),
+    "path": (215, 185, 130),
     "pavement": (160, 160, 165),
     "building": (200, 70, 55),
     "object": (250, 165, 30),
