@@ -3,6 +3,6 @@
 from vision.places.atlas import Atlas, Candidate, Recognition
 from vision.places.landmarks import describe, keep
 
-VERSION = 4  # raise when bundles or answers change
+VERSION = 5  # raise when bundles or answers change
 
 __all__ = ["VERSION", "Atlas", "Candidate", "Recognition", "describe", "keep"]

@@ -11,7 +11,7 @@ from vision.places.gist import between, nearest
 from vision.places.matching import Grid, match
 from vision.places.order import judge
 
-CHECKS_BY_ROUND = (3, 3, 3)  # a further round only while the answer is in the balance
+CHECKS_BY_ROUND = (4, 4)  # a further round only while the answer is in the balance
 VIEWS_IN_MEMORY = 128  # about 40 kB each
 
 
