@@ -1,5 +1,6 @@
 """Let the parts of one photo that look alike, and lie near each other, share their evidence."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -7,14 +8,13 @@ import numpy as np
 from vision.arrays import Array
 from vision.geometry import Size
 from vision.labels import kernel
-from vision.labels.features import isotropic
 from vision.labels.scores import Scored
 
 TEXTURE_CHANNELS = 40  # the first and finest of the network's maps
 TEXTURE_SCALE = 0.4
 COLOUR_SCALE = 8.0  # in CIELAB units
 REACH = 0.4  # of the photo's side
-PULL = 0.5  # the share of a point's class that comes from the others
+PULL = 0.45  # the share of a point's class that comes from the others
 DOUBT_PULL = 0.75  # and of its evidence for being known at all, which is noisier
 
 
@@ -29,26 +29,24 @@ class Context:
     """A photo's anchors, a coarse grid of scored points, after they have heard each other once."""
 
     def __init__(self, anchors: Scored, size: Size) -> None:
-        self._size = size
+        self._reaches = np.array(size, np.float32) / (REACH * math.sqrt(size[0] * size[1]))
         self._traits = self._traits_of(anchors)
         self._anchors = anchors
-        self._links = links(self._traits, self._traits)
+        self._links = _links(self._traits, self._traits)
         self._votes, self._evidence = _hear(anchors, anchors.scores, _evidence(anchors), self._links)
 
     def judge(self, scored: Scored) -> Verdict:
         """The verdict on the anchors themselves, or on any other points of the photo."""
-        heard = self._links if scored is self._anchors else links(self._traits, self._traits_of(scored))
+        heard = self._links if scored is self._anchors else _links(self._traits, self._traits_of(scored))
         votes, evidence = _hear(scored, self._votes, self._evidence, heard)
         return Verdict(votes, evidence[:-2].max(axis=0), evidence[-2], evidence[-1])
 
     def _traits_of(self, scored: Scored) -> Array:
         texture = scored.features[:, :TEXTURE_CHANNELS] / TEXTURE_SCALE
-        return np.hstack(
-            [texture, scored.colours / COLOUR_SCALE, isotropic(scored.points, self._size) / REACH]
-        )
+        return np.hstack([texture, scored.colours / COLOUR_SCALE, scored.points * self._reaches])
 
 
-def links(speakers: Array, listeners: Array) -> Array:
+def _links(speakers: Array, listeners: Array) -> Array:
     """How much each listener heeds each speaker (speakers, listeners), by their traits."""
     return kernel.softmax(kernel.log_likeness(speakers, listeners))
 

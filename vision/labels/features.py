@@ -29,11 +29,6 @@ def grid_points(grid: Size) -> Array:
     return np.asarray((np.column_stack([columns, rows]) + 0.5) / grid, np.float32)
 
 
-def isotropic(points: Array, size: Size) -> Array:
-    """Points in one unit both ways: the side of a square with the photo's area."""
-    return np.asarray(points * size / math.sqrt(size[0] * size[1]), np.float32)
-
-
 def lab(image: Image) -> Array:
     """CIELAB, which measures colour differences roughly as eyes do. Lightness runs from 0 to 100."""
     coded = cv2.cvtColor(image, cv2.COLOR_RGB2Lab)
@@ -61,7 +56,9 @@ def describe(sight: Sight, points: Array, colour: Array) -> Array:
 
 def colour_code(colour: Array) -> Array:
     """A feature's last three channels. Faint tints tell as much as strong ones, so hue is squeezed."""
-    return COLOUR_WEIGHT * np.hstack([(colour[:, :1] - 50) / 20, np.arcsinh(colour[:, 1:] / 6)])
+    return np.hstack(
+        [COLOUR_WEIGHT * (colour[:, :1] - 50) / 20, COLOUR_WEIGHT * np.arcsinh(colour[:, 1:] / 6)]
+    )
 
 
 def elevations_deg(levelled: Levelled, points: Array) -> Array:

@@ -9,10 +9,10 @@ from vision.labels import kernel
 from vision.labels.lesson import Lesson
 from vision.labels.sample import Sample, draw
 
-DIMENSIONS = 96
-PROTOTYPES = 512
+DIMENSIONS = 112
+PROTOTYPES = 448
 RIDGE = 0.15
-LOGISTIC_STEPS = 4
+LOGISTIC_STEPS = 6
 STEP_SIZE = 4.0
 RARITY_GAIN = 1.5
 MOST_RARITY_BOOST = 0.15  # small, so that one dab cannot take over a class taught at length

@@ -8,7 +8,7 @@ import numpy as np
 from vision.arrays import UNKNOWN, Array
 from vision.labels.lesson import STEPS_PER_UNIT, Lesson
 
-MOST_EXAMPLES = 6000
+MOST_EXAMPLES = 7500
 ENOUGH_LESSONS_PER_CLASS = 160
 BALANCE = 0.5  # 0 weighs classes by how much of them is taught, 1 weighs all alike
 
@@ -43,7 +43,7 @@ def draw(lessons: Sequence[Lesson], class_count: int) -> Sample | None:
         pools.append(_examples(lesson, place))
         lessons_seen[pools[-1].classes] += 1
         pooled += len(pools[-1].classes)
-        if pooled > 4 * MOST_EXAMPLES:
+        if pooled > 3 * MOST_EXAMPLES:
             pools, pooled = [_thin(pools)], MOST_EXAMPLES
     if not pooled:
         return None
