@@ -29,7 +29,7 @@ class Analyst:
         known = self.views.known() if PLACE in stale else None
         if learned or known:
             shot = store.facts.index.fact(frame_id).value
-            sight = engine.look(image_of(store, shot, engine.pixels), pose_of(store, shot))
+            sight = engine.method.look(image_of(store, shot, engine.method.pixels), pose_of(store, shot))
             if learned:
                 shares = learned.labeller.label(sight).shares()[:-1]
                 parts[LABELS] = dict(

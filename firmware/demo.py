@@ -38,7 +38,6 @@ Dab = tuple[str, int, int]
 
 def tell_story(analyst: Analyst, say: Callable[[str], None]) -> Image.Image:
     """Narrate each step, and return the picture of how it ended."""
-    _ = analyst.engine.network  # if it cannot be had, say so before the story starts
     return _Story(analyst, say).tell()
 
 
@@ -136,9 +135,9 @@ class _Story:
             )
 
         image, pose = image_of(store, shot, pixels), pose_of(store, shot)
-        mask = learned.labeller.label(engine.look(image_of(store, shot, engine.pixels), pose)).full_map(
-            image, SIZE, False
-        )
+        mask = learned.labeller.label(
+            engine.method.look(image_of(store, shot, engine.method.pixels), pose)
+        ).full_map(image, SIZE, False)
         labelled = pictures.overlay(image, mask, [class_names(store)[each] for each in learned.classes], pose)
 
         query = self._analyst.views.describe([shot])[0]

@@ -33,7 +33,9 @@ def label_files(analyst: Analyst, paths: Sequence[Path], out: Path, guess: bool)
                 raise BadFileError(found.path, f"its labels would replace those of {other}")
             photo = read_photo(found.path)
             pose = pose_from(measured_with(photo, found.path))
-            labelling = learned.labeller.label(engine.look(decode(photo.jpeg, engine.pixels)[0], pose))
+            labelling = learned.labeller.label(
+                engine.method.look(decode(photo.jpeg, engine.method.pixels)[0], pose)
+            )
             image = decode(photo.jpeg, OVERLAY_PIXELS)[0]
             mask = labelling.full_map(image, photo.size, guess)
             written = folder.write(stem, mask)

@@ -16,6 +16,7 @@ from store.records import CLASS, LESSON
 from store.store import Store
 from vision import labels
 from vision.arrays import Bundle
+from vision.engines import Labeller
 from vision.versions import VERSIONS
 
 ID_BYTES = 12
@@ -24,7 +25,7 @@ ID_BYTES = 12
 @dataclass(frozen=True)
 class Learned:
     classes: list[str]  # the id of each of the labeller's classes
-    labeller: labels.Labeller
+    labeller: Labeller
     whole: bool  # no lesson was unreadable
 
 
@@ -46,7 +47,7 @@ class Lessons:
                     if whole and stamp == self._engine.results.stamps()[LABELS]:
                         model = bundles.save(derived, key, stamp, model)
                 classes = [row.tobytes().hex() for row in model.pop("class_ids")]
-                self._learned = Learned(classes, labels.Labeller(model), whole)
+                self._learned = Learned(classes, self._engine.method.labeller(model), whole)
             self._stamp = stamp
         return self._learned
 
@@ -68,7 +69,7 @@ class Lessons:
             for key, ids, fact_id in taught
         ]
         class_ids = np.frombuffer(bytes.fromhex("".join(classes)), np.uint8).reshape(-1, ID_BYTES)
-        return labels.learn(lessons, len(classes)) | {"class_ids": class_ids}, whole
+        return self._engine.method.learn(lessons, len(classes)) | {"class_ids": class_ids}, whole
 
     def _studied(self, fact_id: str) -> Bundle:
         engine, store = self._engine, self._store
@@ -76,8 +77,8 @@ class Lessons:
 
         def study() -> Bundle:
             shot = fact.value["shot"]
-            image = image_of(store, shot, engine.pixels)
-            return labels.study(engine.network, image, pose_of(store, shot), annotation_of(fact.value).mask)
+            image = image_of(store, shot, engine.method.pixels)
+            return engine.method.study(image, pose_of(store, shot), annotation_of(fact.value).mask)
 
         stamp = digest(VERSIONS[engine.name].labels, fact_id)
         return bundles.cached(store.derived, f"{engine.name}/lessons/{fact.key}", stamp, study)

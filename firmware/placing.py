@@ -61,7 +61,7 @@ class Views:
 
     def describe_photos(self, jpegs: Sequence[bytes], poses: Sequence[Pose]) -> tuple[Bundle, str]:
         """One photo or a TBL pair, and why a pair has no depth."""
-        sight = self._engine.look(decode(jpegs[0], self._engine.pixels)[0], poses[0])
+        sight = self._engine.method.look(decode(jpegs[0], self._engine.method.pixels)[0], poses[0])
         if len(jpegs) == 1:
             return places.describe(sight), ""
         first, second = (decode(jpeg, DEPTH_PIXELS)[0] for jpeg in jpegs)

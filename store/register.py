@@ -16,6 +16,9 @@ class Register:
         self.names: dict[str, str] = {fact.key: fact.value for fact in facts.all(kind)}
         self._ids = {fold(name): key for key, name in self.names.items()}
 
+    def name(self, key: str) -> str | None:
+        return self.names.get(key)
+
     def find(self, name: str) -> str | None:
         """The id of a class or a place that something is taught of."""
         key = self._ids.get(fold(name))

@@ -11,6 +11,7 @@ from pathlib import Path
 
 import numpy as np
 from PIL import Image as Pillow
+from PIL import ImageDraw
 
 from store.errors import BadFileError
 from store.formats.files import blaming
@@ -39,6 +40,14 @@ class Annotation:
         renumbered = np.full(256, UNKNOWN, np.uint8)
         renumbered[used] = [classes.index(spelling[fold(names[value].lower())]) for value in used]
         return cls(classes, renumbered[_reduced(values, used)])
+
+    @classmethod
+    def dab(cls, name: str, size: Size, x: float, y: float, radius: float) -> "Annotation":
+        """A disc on a photo of this size. Its x, y and radius are shares of the width, height and width."""
+        width, height = reduced_size(size)
+        picture = Pillow.new("L", (width, height), UNKNOWN)
+        ImageDraw.Draw(picture).circle((x * (width - 1), y * (height - 1)), max(1, radius * width), 0)
+        return cls.of([name], np.asarray(picture))
 
     @classmethod
     def from_png(cls, classes: Sequence[str], data: bytes) -> "Annotation":

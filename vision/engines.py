@@ -1,0 +1,66 @@
+"""What an engine does, and the engines that there are."""
+
+from collections.abc import Callable, Sequence
+from functools import cached_property
+from typing import Any, Protocol
+
+from vision import labels
+from vision.arrays import Array, Bundle, Image, Mask
+from vision.geometry import Pose, Size
+from vision.level import WORKING_PIXELS
+from vision.network import Network
+from vision.sight import Sight, look
+
+
+class Labelling(Protocol):
+    def shares(self) -> Array:
+        """Each class's fraction of the photo, then the unknown fraction."""
+
+    def full_map(self, image: Image, size: Size, guess: bool) -> Mask: ...
+
+
+class Labeller(Protocol):
+    def label(self, sight: Any) -> Labelling: ...
+
+
+class Method(Protocol):
+    """An engine's arithmetic. Its bundles are kept by the store, and its sights are its own affair."""
+
+    pixels: int  # photos are decoded at no less than this
+
+    def look(self, image: Image, pose: Pose) -> Any:
+        """The work on a photo that labels and places share."""
+
+    def study(self, image: Image, pose: Pose, mask: Mask) -> Bundle: ...
+
+    def learn(self, lessons: Sequence[labels.Lesson], class_count: int) -> Bundle: ...
+
+    def labeller(self, model: Bundle) -> Labeller: ...
+
+
+class DefaultMethod:
+    pixels = WORKING_PIXELS
+
+    def __init__(self, load_network: Callable[[], Network]) -> None:
+        self._load_network = load_network
+
+    @cached_property
+    def network(self) -> Network:
+        return self._load_network()
+
+    def look(self, image: Image, pose: Pose) -> Sight:
+        return look(self.network, image, pose)
+
+    def study(self, image: Image, pose: Pose, mask: Mask) -> Bundle:
+        return labels.study(self.network, image, pose, mask)
+
+    def learn(self, lessons: Sequence[labels.Lesson], class_count: int) -> Bundle:
+        return labels.learn(lessons, class_count)
+
+    def labeller(self, model: Bundle) -> labels.Labeller:
+        return labels.Labeller(model)
+
+
+def method_of(engine: str, load_network: Callable[[], Network]) -> Method:
+    """`engine` is one of the names in vision.versions."""
+    return DefaultMethod(load_network)
