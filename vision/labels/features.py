@@ -82,8 +82,8 @@ def _interpolate(cells: Array, at: Array) -> Array:
     last = np.array([columns - 1, rows - 1], np.float32)
     at = np.clip(at - 0.5, 0, last)
     before = np.floor(at)
-    x, y = np.stack([before, np.minimum(before + 1, last)]).astype(np.intp).T
-    along_x, along_y = np.stack([1 - (at - before), at - before]).T
+    x, y = np.array([before, np.minimum(before + 1, last)], np.intp).T
+    along_x, along_y = np.array([1 - (at - before), at - before]).T
     corners = cells.reshape(-1, channels)[(y[:, :, None] * columns + x[:, None]).reshape(-1, 4)]
     mixed: Array = (along_y[:, :, None] * along_x[:, None]).reshape(-1, 1, 4) @ corners
     return mixed[:, 0]

@@ -22,7 +22,8 @@ def log_likeness(these: Array, those: Array, out: Array | None = None) -> Array:
 
 def softmax(odds: Array) -> Array:
     """Log odds (classes, points) as shares of each point."""
-    shares: Array = np.exp(np.maximum(odds - odds.max(axis=0), -30))
+    shares: Array = odds - odds.max(axis=0)
+    np.exp(np.maximum(shares, -30, out=shares), out=shares)  # tiny floats are slow to multiply
     shares /= shares.sum(axis=0)
     return shares
 

@@ -10,13 +10,14 @@ from vision.labels.lesson import Lesson
 from vision.labels.sample import Sample, draw
 
 DIMENSIONS = 112
-PROTOTYPES = 448
+PROTOTYPES = 448  # more than there can be classes, so that each has one
 RIDGE = 0.15
 LOGISTIC_STEPS = 6
 STEP_SIZE = 4.0
 RARITY_GAIN = 1.5
 MOST_RARITY_BOOST = 0.15  # small, so that one dab cannot take over a class taught at length
 HALF_TRUST_EXAMPLES = 2000
+PALETTE_STEP = 0.08
 
 
 def learn(lessons: Sequence[Lesson], class_count: int) -> Bundle:
@@ -25,11 +26,18 @@ def learn(lessons: Sequence[Lesson], class_count: int) -> Bundle:
     model: Bundle = {"class_count": np.array([class_count]), "taught": np.zeros(0, np.uint8)}
     if sample is not None:
         model["taught"] = np.unique(sample.classes)
-        model["palette"] = sample.features[:PROTOTYPES, -3:].copy()
-        model["palette_classes"] = sample.classes[:PROTOTYPES]
+        model |= _palette(sample)
         found = _fit(sample, model["taught"])
         model |= {name: array.astype(np.float32) for name, array in found.items()}
     return {name: np.ascontiguousarray(array) for name, array in model.items()}
+
+
+def _palette(sample: Sample) -> Bundle:
+    """The prototypes' distinct colours, class by class."""
+    steps = np.rint(sample.features[:PROTOTYPES, -3:] / PALETTE_STEP)
+    table = np.unique(np.column_stack([sample.classes[:PROTOTYPES], steps]), axis=0)
+    starts = np.unique(table[:, 0], return_index=True)[1]
+    return {"palette": table[:, 1:] * PALETTE_STEP, "palette_starts": starts}
 
 
 def _fit(sample: Sample, taught: Array) -> Bundle:
