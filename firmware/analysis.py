@@ -7,6 +7,7 @@ from firmware.labelling import Lessons
 from firmware.placing import Views
 from firmware.results import LABELS, PLACE, PROVISIONAL
 from firmware.shots import image_of, pose_of
+from store.records import content_of
 from vision import places
 
 
@@ -29,9 +30,10 @@ class Analyst:
         known = self.views.known() if PLACE in stale else None
         if learned or known:
             shot = store.facts.index.fact(frame_id).value
-            sight = engine.method.look(image_of(store, shot, engine.method.pixels), pose_of(store, shot))
+            image = image_of(store, shot, engine.method.pixels)
+            sight = engine.method.look(image, pose_of(store, shot))
             if learned:
-                shares = learned.labeller.label(sight).shares()[:-1]
+                shares = self.lessons.shares(learned, content_of(shot), sight, image)
                 parts[LABELS] = dict(
                     zip(learned.classes, shares.astype(float).round(6).tolist(), strict=True)
                 )

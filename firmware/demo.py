@@ -83,7 +83,7 @@ class _Story:
 
     def tell(self) -> Image.Image:
         self._daemon.run(self._schedule())
-        results, names = self._analyst.engine.results, Register(self._store.facts, records.PLACE).names
+        results, names = self._analyst.engine.results, Register(self._store.facts, records.PLACE).live()
         wandering, back = (
             names.get(results.get(each.id, results.stamps())[PLACE]) for each in self._frames[-2:]
         )

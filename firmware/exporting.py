@@ -33,7 +33,7 @@ def export(analyst: Analyst, folder: Path) -> int:
     while True:  # again if something is taught meanwhile, so that all rows come from the same lessons
         stamps = results.stamps()
         analyst.catch_up()
-        classes, places = class_names(store), Register(store.facts, records.PLACE).names
+        classes, places = class_names(store), Register(store.facts, records.PLACE).live()
         if stamps == results.stamps():
             break
 

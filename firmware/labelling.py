@@ -1,8 +1,11 @@
 """The labeller that a store's lessons make, kept up to date."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import partial
+from typing import Any
 
+import cv2
 import numpy as np
 
 from firmware import bundles
@@ -10,23 +13,34 @@ from firmware.engine import Engine
 from firmware.results import LABELS
 from firmware.shots import image_of, pose_of
 from firmware.teaching import annotation_of
+from store import records
 from store.checksum import digest
 from store.errors import DamageError
 from store.records import CLASS, LESSON
+from store.register import Register, Roll
 from store.store import Store
-from vision import labels
-from vision.arrays import Bundle
+from vision.arrays import UNKNOWN, Array, Bundle, Image, Mask
 from vision.engines import Labeller
+from vision.geometry import Size
+from vision.labels import Lesson
 from vision.versions import VERSIONS
 
 ID_BYTES = 12
 
 
 @dataclass(frozen=True)
+class Taught:
+    classes: list[str]  # the id of each class that a lesson shows
+    lessons: list[Lesson]
+    fact_ids: list[str]  # of the lessons
+    whole: bool  # no lesson was unreadable
+
+
+@dataclass(frozen=True)
 class Learned:
     classes: list[str]  # the id of each of the labeller's classes
     labeller: Labeller
-    whole: bool  # no lesson was unreadable
+    whole: bool
 
 
 class Lessons:
@@ -35,55 +49,103 @@ class Lessons:
         self._store = engine.store
         self._stamp = ""
         self._learned: Learned | None = None
+        self._studied: dict[str, tuple[str, list[str]]] = {}  # content hash and class ids, by fact id
 
     def learned(self) -> Learned | None:
-        """What the lessons that stand now teach; None if there are none."""
+        """What the lessons that stand now teach; None if they teach nothing."""
         while (stamp := self._engine.results.stamps()[LABELS]) != self._stamp:
             self._learned, self._stamp = None, ""  # let go of the old model before making the new
-            if self._store.facts.count(LESSON):
-                derived, key, whole = self._store.derived, f"{self._engine.name}/labeller", True
-                if (model := bundles.load(derived, key, stamp)) is None:
-                    model, whole = self._learn()
-                    if whole and stamp == self._engine.results.stamps()[LABELS]:
-                        model = bundles.save(derived, key, stamp, model)
-                classes = [row.tobytes().hex() for row in model.pop("class_ids")]
-                self._learned = Learned(classes, self._engine.method.labeller(model), whole)
-            self._stamp = stamp
+            self._learned, self._stamp = self._load_or_learn(stamp), stamp
         return self._learned
 
-    def _learn(self) -> tuple[Bundle, bool]:
-        taught = []
-        for fact_id in self._engine.feedback.progress(
-            list(self._store.facts.index.standing_ids(LESSON)), "Learning"
+    def taught(self) -> Taught:
+        """The lessons that stand now, each studied and ready to learn from."""
+        feedback, roll = self._engine.feedback, Roll(self._store.facts, CLASS)
+        standing = list(self._store.facts.index.standing_ids(LESSON))
+        for fact_id in feedback.progress(
+            [each for each in standing if each not in self._studied], "Learning"
         ):
-            with self._engine.feedback.one_file():
-                fact = self._store.facts.index.fact(fact_id)
-                self._studied(fact_id)
-                taught.append((digest(fact.key, fact.value["mask"]), fact.value["classes"], fact_id))
-        if not taught:
+            with feedback.one_file():
+                self._studied[fact_id] = self._prepare(fact_id)
+        self._studied = {each: self._studied[each] for each in standing if each in self._studied}
+        if standing and not self._studied:
             raise DamageError(f"{self._store.folder}: none of its lessons can be read")
-        whole = len(taught) == self._store.facts.count(LESSON)
-        classes = sorted({each for _, ids, _ in taught for each in ids})
+        shown = set().union(*(ids for _, ids in self._studied.values()))
+        classes = sorted(filter(None, {roll.current(each) for each in shown}))
+        numbers = dict(zip(shown, _numbers(shown, roll, classes), strict=True))
         lessons = [
-            labels.Lesson(key, [classes.index(each) for each in ids], partial(self._studied, fact_id))
-            for key, ids, fact_id in taught
+            Lesson(key, [numbers[each] for each in ids], partial(self._bundle, fact_id))
+            for fact_id, (key, ids) in self._studied.items()
         ]
-        class_ids = np.frombuffer(bytes.fromhex("".join(classes)), np.uint8).reshape(-1, ID_BYTES)
-        return self._engine.method.learn(lessons, len(classes)) | {"class_ids": class_ids}, whole
+        return Taught(classes, lessons, list(self._studied), len(lessons) == len(standing))
 
-    def _studied(self, fact_id: str) -> Bundle:
-        engine, store = self._engine, self._store
+    def truth(self, lesson: records.Lesson) -> Mask:
+        """A lesson's mask, in the labeller's class numbers."""
+        classes = learned.classes if (learned := self.learned()) else []
+        numbers = np.full(256, UNKNOWN, np.uint8)
+        numbers[: len(lesson["classes"])] = _numbers(
+            lesson["classes"], Roll(self._store.facts, CLASS), classes
+        )
+        truth: Mask = numbers[annotation_of(lesson).mask]
+        return truth
+
+    def label_map(self, content: str, sight: Any, image: Image, size: Size, guess: bool) -> Mask:
+        """A class for each pixel of a photo. What the user annotated on that very photo wins."""
+        if (learned := self.learned()) is None:
+            return np.full(size[::-1], UNKNOWN, np.uint8)
+        mask = learned.labeller.label(sight).full_map(image, size, guess)
+        if lesson := self._store.facts.get(LESSON, content):
+            truth = cv2.resize(self.truth(lesson.value), size, interpolation=cv2.INTER_NEAREST_EXACT)
+            np.copyto(mask, truth, where=truth != UNKNOWN)
+        return mask
+
+    def shares(self, learned: Learned, content: str, sight: Any, image: Image) -> Array:
+        """Each class's share of a photo, as in its `label_map`."""
+        if self._store.facts.get(LESSON, content) is None:
+            return learned.labeller.label(sight).shares()[:-1]
+        mask = self.label_map(content, sight, image, (image.shape[1], image.shape[0]), guess=False)
+        return np.bincount(mask.ravel(), minlength=UNKNOWN)[: len(learned.classes)] / mask.size
+
+    def _load_or_learn(self, stamp: str) -> Learned | None:
+        engine, key, whole = self._engine, f"{self._engine.name}/labeller", True
+        if (model := bundles.load(self._store.derived, key, stamp)) is None:
+            taught = self.taught()
+            if not taught.classes:
+                return None
+            ids = np.frombuffer(bytes.fromhex("".join(taught.classes)), np.uint8).reshape(-1, ID_BYTES)
+            model, whole = engine.method.learn(taught.lessons, len(ids)) | {"class_ids": ids}, taught.whole
+            if whole and stamp == engine.results.stamps()[LABELS]:
+                model = bundles.save(self._store.derived, key, stamp, model)
+        classes = [row.tobytes().hex() for row in model.pop("class_ids")]
+        return Learned(classes, engine.method.labeller(model), whole)
+
+    def _prepare(self, fact_id: str) -> tuple[str, list[str]]:
+        fact = self._store.facts.index.fact(fact_id)
+        if not self._store.derived.has_large(*self._kept_as(fact.key, fact_id)):
+            self._bundle(fact_id)
+        return digest(fact.key, fact.value["taught_as"], fact.value["mask"]), fact.value["classes"]
+
+    def _bundle(self, fact_id: str) -> Bundle:
+        method, store = self._engine.method, self._store
         fact = store.facts.index.fact(fact_id)
 
         def study() -> Bundle:
             shot = fact.value["shot"]
-            image = image_of(store, shot, engine.method.pixels)
-            return engine.method.study(image, pose_of(store, shot), annotation_of(fact.value).mask)
+            return method.study(
+                image_of(store, shot, method.pixels), pose_of(store, shot), annotation_of(fact.value).mask
+            )
 
-        stamp = digest(VERSIONS[engine.name].labels, fact_id)
-        return bundles.cached(store.derived, f"{engine.name}/lessons/{fact.key}", stamp, study)
+        return bundles.cached(store.derived, *self._kept_as(fact.key, fact_id), study)
+
+    def _kept_as(self, content: str, fact_id: str) -> tuple[str, str]:
+        return f"{self._engine.name}/lessons/{content}", digest(VERSIONS[self._engine.name].labels, fact_id)
+
+
+def _numbers(ids: Iterable[str], roll: Roll, classes: list[str]) -> list[int]:
+    """Where each id, after merges, stands among `classes`; UNKNOWN if it was removed."""
+    return [classes.index(now) if (now := roll.current(each)) in classes else UNKNOWN for each in ids]
 
 
 def class_names(store: Store) -> dict[str, str]:
     """Each class's name by its id, in the order of the names."""
-    return dict(sorted(((fact.key, fact.value) for fact in store.facts.all(CLASS)), key=lambda item: item[1]))
+    return Register(store.facts, CLASS).live()

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from store.checksum import digest, to_json
-from store.records import FRAME, LESSON, VIEW
+from store.records import CLASS, FRAME, LESSON, VIEW, fate_of
 from store.store import Store
 from vision.versions import VERSIONS
 
@@ -26,7 +26,9 @@ class Results:
         taught = self.store.facts.index.summary().digests
         versions = VERSIONS[self.engine]
         return {
-            LABELS: digest(self.engine, versions.labels, taught.get(LESSON, 0)),
+            LABELS: digest(
+                self.engine, versions.labels, taught.get(LESSON, 0), taught.get(fate_of(CLASS), 0)
+            ),
             PLACE: digest(self.engine, versions.places, taught.get(VIEW, 0)),
         }
 

@@ -4,18 +4,18 @@ import base64
 from collections.abc import Sequence
 from functools import cached_property
 
+from firmware.naming import MOST_CLASSES, checked
 from store.checksum import digest
-from store.errors import BadFileError, LookbackError
+from store.errors import BadFileError
 from store.fact import Draft, Fact
 from store.facts import Action
-from store.formats.annotation import MAX_NAME_LENGTH, NOT_CLASSES, Annotation, overlaid
+from store.formats.annotation import NOT_CLASSES, Annotation, overlaid
 from store.formats.photo import decode
 from store.names import fold, tidy
 from store.records import CLASS, LESSON, PLACE, VIEW, Lesson, Shot, View, content_of, has_pose, shots_in
 from store.register import Register
 from store.store import Store
 
-MOST_CLASSES = 200  # a label map has one byte a pixel
 DAB_RADIUS = 0.025
 
 
@@ -37,7 +37,7 @@ class Teacher:
         shot = _with_known_pose(shot, standing)
         taught_as = digest(annotation.digest, shot.get("pose"))
         same = self._same(LESSON, key, taught_as)
-        if standing in same or (same and all(map(self._facts.index.is_undone, same))):
+        if standing in same or (same and self._facts.index.is_undone(same[-1])):
             return False
         self._teach(shot, annotation, taught_as)
         return True
@@ -45,7 +45,7 @@ class Teacher:
     def _teach(self, shot: Shot, annotation: Annotation, taught_as: str) -> None:
         register = Register(self._facts, CLASS)
         new = sum(register.find(name) is None for name in annotation.classes)
-        if self._facts.index.summary().used.get(CLASS, 0) + new > MOST_CLASSES:
+        if register.count() + new > MOST_CLASSES:
             raise BadFileError(shot["source"], f"its lesson would make more than {MOST_CLASSES} classes")
         classes = [register.enrol(name) for name in annotation.classes]
         mask = base64.b64encode(annotation.to_png()).decode()
@@ -54,8 +54,8 @@ class Teacher:
         )
 
     def dab(self, shot: Shot, name: str, x: float, y: float, radius: float = DAB_RADIUS) -> bool:
-        """Add a disc of one class to a photo's lesson. x and y run from 0 to 1; the radius is of the width."""
-        check_name(name, CLASS)
+        """Add a disc of one class to a photo's lesson. x, y and the radius are shares of its size."""
+        name = checked(name, CLASS)
         annotation = Annotation.dab(name, decode(self._store.photos.get(shot["photo"]), 1)[1], x, y, radius)
         if standing := self._facts.get(LESSON, content_of(shot)):
             annotation = overlaid(named_annotation(standing.value, Register(self._facts, CLASS)), annotation)
@@ -108,13 +108,3 @@ def named_annotation(lesson: Lesson, classes: Register) -> Annotation:
     """A stored lesson's mask, with its classes as they are now called."""
     names = [classes.name(key) or NOT_CLASSES[0] for key in lesson["classes"]]
     return Annotation.of(names, annotation_of(lesson).mask)
-
-
-def check_name(name: str, kind: str) -> None:
-    if (
-        not 0 < len(tidy(name)) <= MAX_NAME_LENGTH
-        or not tidy(name).replace("\u200c", "").replace("\u200d", "").isprintable()
-    ):
-        raise LookbackError(f"{name!r}: a {kind}'s name is 1 to {MAX_NAME_LENGTH} characters of text")
-    if kind == CLASS and fold(name) in NOT_CLASSES:
-        raise LookbackError(f'"{name}" means "no class", so no class can have that name')

@@ -36,6 +36,12 @@ class Derived:
             return _fresh((self._folder / key).read_bytes(), stamp)
         return None
 
+    def has_large(self, key: str, stamp: str) -> bool:
+        """Goes by the stamp alone, without reading the value."""
+        with suppress(FileNotFoundError), (self._folder / key).open("rb") as file:
+            return file.read(len(stamp) + 1) == f"{stamp} ".encode()
+        return False
+
     def put_large(self, key: str, stamp: str, value: bytes) -> None:
         write_whole(self._folder / key, _stamped(stamp, value))
 

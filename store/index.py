@@ -63,6 +63,17 @@ class Index:
         with self._db.env.begin() as txn:
             return self._listed(txn, "history", _key(kind, key, ""))
 
+    def action(self, action: str) -> list[Fact]:
+        with self._db.env.begin() as txn:
+            return self._listed(txn, "actions", _key(action, ""))
+
+    def last_action(self) -> str | None:
+        """The latest that is not undone."""
+        with self._db.env.begin() as txn:
+            keys = txn.cursor(self._db.tables["actions"]).iterprev(values=False)
+            actions = (key.decode().partition("/")[0] for key in keys)
+            return next((each for each in actions if not self._is_undone(txn, each)), None)
+
     def uses(self, kind: str, key: str) -> list[Fact]:
         """The standing facts that refer to a class or a place, oldest first."""
         with self._db.env.begin() as txn:
@@ -74,7 +85,7 @@ class Index:
 
     def is_undone(self, fact: Fact) -> bool:
         with self._db.env.begin() as txn:
-            return self._is_undone(txn, fact)
+            return self._is_undone(txn, fact.action)
 
     def add(self, facts: Iterable[Fact], log_bytes: int) -> None:
         """Take in the log's facts up to `log_bytes`. The caller holds the store's lock."""
@@ -106,8 +117,8 @@ class Index:
     def _listed(self, txn: Transaction, table: str, prefix: bytes) -> list[Fact]:
         return [self._fact(txn, key[len(prefix) :]) for key, _ in self._db.under(txn, table, prefix)]
 
-    def _is_undone(self, txn: Transaction, fact: Fact) -> bool:
-        return bool(fact.action and txn.get(_key(UNDO, fact.action), db=self._db.tables["standing"]))
+    def _is_undone(self, txn: Transaction, action: str | None) -> bool:
+        return bool(action and txn.get(_key(UNDO, action), db=self._db.tables["standing"]))
 
     def _is_used(self, txn: Transaction, kind: str, key: str) -> bool:
         return any(self._db.under(txn, "uses", _key(kind, key, "")))
@@ -118,7 +129,7 @@ class Index:
         if before := txn.pop(_key(kind, key), db=standing):
             self._tally(txn, summary, self._fact(txn, before), -1)
         history = self._listed(txn, "history", _key(kind, key, ""))
-        last = next((fact for fact in reversed(history) if not self._is_undone(txn, fact)), None)
+        last = next((fact for fact in reversed(history) if not self._is_undone(txn, fact.action)), None)
         if last and last.value is not None:
             txn.put(_key(kind, key), _key(last.id), db=standing)
             self._tally(txn, summary, last, +1)

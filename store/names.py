@@ -11,3 +11,7 @@ def tidy(name: str) -> str:
 def fold(name: str) -> str:
     """The name as it is compared."""
     return tidy(tidy(name).casefold())
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number} {noun}{'' if number == 1 else 's'}"

@@ -12,6 +12,16 @@ CLASS = "class"  # a name
 PLACE = "place"  # a name
 
 
+def fate_of(kind: str) -> str:
+    """For a class or a place: {"into": the id that it was merged into, or None if it was removed}."""
+    return f"{kind}-fate"
+
+
+def listing_of(kind: str) -> str:
+    """For a class or a place: True, so that it counts though nothing is taught of it."""
+    return f"{kind}-listing"
+
+
 class Calibration(TypedDict):
     hfov_deg: float
     camera_from_imu: list[list[float]]

@@ -1,4 +1,4 @@
-"""The names of classes or of places. Other facts refer to them by id, so a name can change."""
+"""The names of classes or of places. Other facts refer to them by id, so they can be renamed and merged."""
 
 from itertools import count
 
@@ -6,31 +6,90 @@ from store.checksum import digest
 from store.fact import Draft
 from store.facts import Facts
 from store.names import fold, tidy
+from store.records import fate_of, listing_of
 
 
-class Register:
+class Roll:
+    """Which ids count, and as which. It reads no names, so it is quick however many there are."""
+
+    def __init__(self, facts: Facts, kind: str) -> None:
+        self._facts, self.kind = facts, kind
+        self._fates: dict[str, str | None] = {
+            fact.key: fact.value["into"] for fact in facts.all(fate_of(kind))
+        }
+        self._listed = {fact.key for fact in facts.all(listing_of(kind))}
+
+    def current(self, key: str) -> str | None:
+        """What an id counts as after merges; None if that was removed."""
+        trail = [key]
+        while trail[-1] in self._fates:
+            into = self._fates[trail[-1]]
+            if into is None:
+                return None
+            if into in trail:  # two devices merged the same two, in opposite directions
+                return min(trail[trail.index(into) :])
+            trail.append(into)
+        return trail[-1]
+
+    def members(self, key: str) -> list[str]:
+        """An id, and those that were merged into it."""
+        return [key, *(other for other in self._fates if other != key and self.current(other) == key)]
+
+    def is_live(self, key: str) -> bool:
+        return self.current(key) == key and any(map(self._is_wanted, self.members(key)))
+
+    def count(self) -> int:
+        """The live ids, from the index's tally and the few that have a fate or a listing."""
+        index = self._facts.index
+        special = self._listed | set(self._fates) | {into for into in self._fates.values() if into}
+        live = {self.current(key) for key in special if self._is_wanted(key)} - {None}
+        tallied = sum(index.is_used(self.kind, key) for key in special)
+        return index.summary().used.get(self.kind, 0) - tallied + len(live)
+
+    def _is_wanted(self, key: str) -> bool:
+        return key in self._listed or self._facts.index.is_used(self.kind, key)
+
+
+class Register(Roll):
     """The names as they stood when it was made, and those that it has enrolled since."""
 
     def __init__(self, facts: Facts, kind: str) -> None:
-        self._facts, self._kind = facts, kind
-        self.names: dict[str, str] = {fact.key: fact.value for fact in facts.all(kind)}
-        self._ids = {fold(name): key for key, name in self.names.items()}
+        super().__init__(facts, kind)
+        self._names: dict[str, str] = {fact.key: fact.value for fact in facts.all(kind)}
+        self._ids: dict[str, list[str]] = {}
+        for key, name in self._names.items():
+            self._ids.setdefault(fold(name), []).append(key)
 
     def name(self, key: str) -> str | None:
-        return self.names.get(key)
+        """What an id is called now; None if it was removed."""
+        return self._names.get(self.current(key) or "")
+
+    def live(self) -> dict[str, str]:
+        """The name of each live id, in the order of the names."""
+        wanted = {self.current(key) for key in self._names if self._is_wanted(key)}
+        return {
+            key: self._names[key]
+            for key in sorted(filter(None, wanted), key=lambda key: fold(self._names[key]))
+        }
 
     def find(self, name: str) -> str | None:
-        """The id of a class or a place that something is taught of."""
-        key = self._ids.get(fold(name))
-        return key if key and self._facts.index.is_used(self._kind, key) else None
+        """The live id that a name means. A merged name still means what it was merged into."""
+        key = self.current(self._id(name) or "")
+        return key if key and self.is_live(key) else None
 
     def enrol(self, name: str) -> str:
         """The id of a name. A new one is in no action: later lessons need it if the first is undone."""
-        if known := self._ids.get(fold(name)):
+        if known := self._id(name):
             return known
         # Made from the name, so that two devices that each learn "sky" mean one class when merged.
-        ids = (digest(self._kind, fold(name), generation) for generation in count())
-        new = next(key for key in ids if key not in self.names)
-        self._facts.commit([Draft(self._kind, new, tidy(name))])
-        self.names[new], self._ids[fold(name)] = tidy(name), new
+        ids = (digest(self.kind, fold(name), generation) for generation in count())
+        new = next(key for key in ids if key not in self._names)
+        self._facts.commit([Draft(self.kind, new, tidy(name))])
+        self._names[new] = tidy(name)
+        self._ids.setdefault(fold(name), []).append(new)
         return new
+
+    def _id(self, name: str) -> str | None:
+        """A name that has fallen out of use may have been given to another since."""
+        keys = [key for key in self._ids.get(fold(name), []) if self.current(key)]
+        return max(keys, key=lambda key: (self.is_live(key), self._is_wanted(key)), default=None)

@@ -9,7 +9,7 @@ from typing import Any
 import click
 import lmdb
 
-from firmware.cli import asking, running, storing
+from firmware.cli import asking, naming, running, storing
 from firmware.cli.session import Session
 from store.errors import LookbackError
 from vision.versions import VERSIONS
@@ -82,6 +82,6 @@ def main(ctx: click.Context, store: Path | None, engine: str, model_dir: Path | 
     ctx.obj = Session(ctx, store, engine, model_dir)
 
 
-for module in (asking, running, storing):
+for module in (asking, naming, running, storing):
     for command in module.COMMANDS:
         main.add_command(command)

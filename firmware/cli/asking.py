@@ -60,7 +60,7 @@ def recognize(session: Session, paths: tuple[Path, ...], as_json: bool) -> None:
         raise LookbackError(
             f"{session.store_folder}: has no places yet. Import photos in places/PLACE/ first"
         )
-    names = Register(session.store.facts, PLACE).names
+    names = Register(session.store.facts, PLACE).live()
     for found in feedback.progress(feedback.needed(find_views(paths), paths), "Recognising"):
         with feedback.one_file():
             photos = read_view(found)
@@ -117,7 +117,7 @@ def show(session: Session, name: str, as_json: bool) -> None:
             click.echo(f"{view.value['name']}: {len(landmarks)} landmarks, {deep} with depth", nl=False)
             click.echo("".join(f"\n  {photo}" for photo in photos))
     if as_json:
-        click.echo(json.dumps({"name": register.names[place], "views": shown}))
+        click.echo(json.dumps({"name": register.name(place), "views": shown}))
 
 
 COMMANDS = [label, recognize, places]

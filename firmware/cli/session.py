@@ -8,6 +8,7 @@ import click
 
 from firmware.feedback import Feedback
 from firmware.folders import default_model_folder, default_store_folder
+from store.names import counted as counted
 from store.store import Store
 
 if TYPE_CHECKING:
@@ -33,10 +34,6 @@ class Session:
         from firmware.engine import Engine
 
         return Analyst(Engine(self.store, self.engine_name, self.feedback, self.model_folder, fetch))
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number} {noun}{'' if number == 1 else 's'}"
 
 
 paths_argument = click.argument(

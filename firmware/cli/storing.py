@@ -9,6 +9,7 @@ from firmware.cli.session import Session, counted, json_option, paths_argument
 from firmware.results import Results
 from store.errors import DamageError
 from store.records import FRAME, LESSON, PLACE
+from store.register import Roll
 
 
 @click.command("import")
@@ -75,7 +76,7 @@ def status(session: Session, as_json: bool) -> None:
     counts = {
         "frames": facts.count(FRAME),
         "lessons": facts.count(LESSON),
-        "places": facts.index.summary().used.get(PLACE, 0),
+        "places": Roll(facts, PLACE).count(),
     }
     counts["pending"] = sum(1 for _ in Results(session.store, session.engine_name).pending())
     lines = [f"{name:9}{value}" for name, value in {"store": session.store_folder, **counts}.items()]
