@@ -5,6 +5,6 @@ from vision.labels.labelling import Labelling
 from vision.labels.learner import learn
 from vision.labels.lesson import Lesson, study
 
-VERSION = 4  # raise it when a cached bundle or an answer changes
+VERSION = 5  # raise it when a cached bundle or an answer changes
 
 __all__ = ["VERSION", "Labeller", "Labelling", "Lesson", "learn", "study"]

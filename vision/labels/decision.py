@@ -58,4 +58,4 @@ def decide(model: Bundle, verdict: Verdict, colours: Array) -> Decision:
 def _colour_mismatch(model: Bundle, colours: Array) -> Array:
     """The squared distance from each colour to the nearest seen in each class (taught classes, points)."""
     likeness = kernel.log_likeness(model["palette"], colour_code(colours))
-    return np.stack([-2 * own.max(axis=0) for own in np.split(likeness, model["palette_starts"][1:])])
+    return np.stack([-2 * own.max(axis=0) for own in np.split(likeness, model["palette_ends"][:-1])])

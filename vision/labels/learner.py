@@ -10,7 +10,7 @@ from vision.labels.lesson import Lesson
 from vision.labels.sample import Sample, draw
 
 DIMENSIONS = 112
-PROTOTYPES = 448  # more than there can be classes, so that each has one
+PROTOTYPES = 448
 RIDGE = 0.15
 LOGISTIC_STEPS = 6
 STEP_SIZE = 4.0
@@ -18,26 +18,32 @@ RARITY_GAIN = 1.5
 MOST_RARITY_BOOST = 0.15  # small, so that one dab cannot take over a class taught at length
 HALF_TRUST_EXAMPLES = 2000
 PALETTE_STEP = 0.08
+RAREST_COLOUR = 0.03  # against the class's commonest
 
 
 def learn(lessons: Sequence[Lesson], class_count: int) -> Bundle:
     """The model. It depends on the set of lessons, not on their order."""
-    sample = draw(lessons, class_count)
+    sample = draw(lessons)
     model: Bundle = {"class_count": np.array([class_count]), "taught": np.zeros(0, np.uint8)}
     if sample is not None:
         model["taught"] = np.unique(sample.classes)
-        model |= _palette(sample)
+        model |= _palette(sample, model["taught"])
         found = _fit(sample, model["taught"])
         model |= {name: array.astype(np.float32) for name, array in found.items()}
     return {name: np.ascontiguousarray(array) for name, array in model.items()}
 
 
-def _palette(sample: Sample) -> Bundle:
-    """The prototypes' distinct colours, class by class."""
-    steps = np.rint(sample.features[:PROTOTYPES, -3:] / PALETTE_STEP)
-    table = np.unique(np.column_stack([sample.classes[:PROTOTYPES], steps]), axis=0)
-    starts = np.unique(table[:, 0], return_index=True)[1]
-    return {"palette": table[:, 1:] * PALETTE_STEP, "palette_starts": starts}
+def _palette(sample: Sample, taught: Array) -> Bundle:
+    """Each class's colours. The rarest are left out: they are mostly a neighbour's, picked up at an edge."""
+    palettes = []
+    for each in taught:
+        steps = np.rint(sample.features[sample.classes == each, -3:] / PALETTE_STEP).astype(int)
+        _, firsts, counts = np.unique(steps @ (1, 100, 10_000), return_index=True, return_counts=True)
+        palettes.append(steps[firsts[counts >= RAREST_COLOUR * counts.max()]] * PALETTE_STEP)
+    return {
+        "palette": np.vstack(palettes).astype(np.float32),
+        "palette_ends": np.cumsum([len(palette) for palette in palettes]),
+    }
 
 
 def _fit(sample: Sample, taught: Array) -> Bundle:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from vision.arrays import UNKNOWN, Array
+from vision.arrays import UNKNOWN, Array, Bundle
 from vision.labels.lesson import STEPS_PER_UNIT, Lesson
 
 MOST_EXAMPLES = 7500
@@ -31,16 +31,19 @@ class _Pool(NamedTuple):
     turns: Array  # the lower, the sooner an example is picked
 
 
-def draw(lessons: Sequence[Lesson], class_count: int) -> Sample | None:
+def draw(lessons: Sequence[Lesson]) -> Sample | None:
     """None if no lesson holds an example."""
-    lessons_seen = np.zeros(class_count, int)
+    lessons_seen = np.zeros(UNKNOWN + 1, int)
     pools: list[_Pool] = []
     pooled = 0
     by_content = {(lesson.key, tuple(lesson.classes)): lesson for lesson in lessons}
     for place, ((_, numbers), lesson) in enumerate(sorted(by_content.items())):
-        if all(number == UNKNOWN or lessons_seen[number] >= ENOUGH_LESSONS_PER_CLASS for number in numbers):
+        wanted = np.full(UNKNOWN + 1, UNKNOWN, np.uint8)
+        wanted[: len(numbers)] = numbers
+        wanted[lessons_seen[wanted] >= ENOUGH_LESSONS_PER_CLASS] = UNKNOWN
+        if (wanted == UNKNOWN).all():
             continue
-        pools.append(_examples(lesson, place))
+        pools.append(_examples(lesson.load(), wanted, place))
         lessons_seen[pools[-1].classes] += 1
         pooled += len(pools[-1].classes)
         if pooled > 3 * MOST_EXAMPLES:
@@ -55,10 +58,7 @@ def draw(lessons: Sequence[Lesson], class_count: int) -> Sample | None:
     return Sample(features, pool.elevations_deg, pool.classes, (weights / weights.mean()).astype(np.float32))
 
 
-def _examples(lesson: Lesson, place: int) -> _Pool:
-    bundle = lesson.load()
-    numbers = np.full(UNKNOWN + 1, UNKNOWN, np.uint8)
-    numbers[: len(lesson.classes)] = lesson.classes
+def _examples(bundle: Bundle, numbers: Array, place: int) -> _Pool:
     kept = np.flatnonzero(numbers[bundle["classes"]] != UNKNOWN)
     own = bundle["classes"][kept].astype(np.intp)
     # More of one region tells less than another region does, and a mere point counts as a cell.
