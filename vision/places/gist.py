@@ -36,7 +36,7 @@ def nearest(gists: Array, gist: Array) -> Iterator[int]:
         count = min(max(FIRST_BATCH, 8 * given), len(gists))
         # OpenCV sums byte differences with vector instructions; NumPy has no fast product of bytes.
         _, rows = cv2.batchDistance(gist[None], gists, cv2.CV_32S, normType=cv2.NORM_L1, K=count)
-        batch = rows[0, given:]
+        batch = rows[0, given:].astype(np.intp)
         # Rank again without what the batch has in common, which would favour the blandest of them.
         common = gists[batch].mean(axis=0, dtype=np.float32)
         likeness = unit(gists[batch] - common) @ (gist - common)
