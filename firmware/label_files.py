@@ -33,11 +33,9 @@ def label_files(analyst: Analyst, paths: Sequence[Path], out: Path, guess: bool)
                 raise BadFileError(found.path, f"its labels would replace those of {other}")
             photo = read_photo(found.path)
             pose = pose_from(measured_with(photo, found.path))
-            labelling = learned.labeller.label(
-                engine.method.look(decode(photo.jpeg, engine.method.pixels)[0], pose)
-            )
+            sight = engine.method.look(decode(photo.jpeg, engine.method.pixels)[0], pose)
             image = decode(photo.jpeg, OVERLAY_PIXELS)[0]
-            mask = labelling.full_map(image, photo.size, guess)
+            mask = analyst.lessons.label_map(photo.digest, sight, image, photo.size, guess)
             written = folder.write(stem, mask)
             overlay = pictures.overlay(image, mask, classes, pose)
             overlay.save(written.with_name(f"{stem.name}.overlay.jpg"), quality=88)

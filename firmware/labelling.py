@@ -113,11 +113,20 @@ class Lessons:
             if not taught.classes:
                 return None
             ids = np.frombuffer(bytes.fromhex("".join(taught.classes)), np.uint8).reshape(-1, ID_BYTES)
-            model, whole = engine.method.learn(taught.lessons, len(ids)) | {"class_ids": ids}, taught.whole
+            model, whole = self._learn(taught) | {"class_ids": ids}, taught.whole
             if whole and stamp == engine.results.stamps()[LABELS]:
                 model = bundles.save(self._store.derived, key, stamp, model)
         classes = [row.tobytes().hex() for row in model.pop("class_ids")]
         return Learned(classes, engine.method.labeller(model), whole)
+
+    def _learn(self, taught: Taught) -> Bundle:
+        engine = self._engine
+        kept_as = f"{engine.name}/memo", digest(VERSIONS[engine.name].labels)
+        memo = bundles.load(self._store.derived, *kept_as) or {}
+        model = engine.method.learn(taught.lessons, len(taught.classes), memo)
+        if memo:
+            bundles.save(self._store.derived, *kept_as, memo)
+        return model
 
     def _prepare(self, fact_id: str) -> tuple[str, list[str]]:
         fact = self._store.facts.index.fact(fact_id)

@@ -12,7 +12,6 @@ from vision.geometry import Pose, Size
 from vision.step import SENSOR_ERROR_RAD, Step, explain, turn_alone
 from vision.stereo import distances
 
-VERSION = 5
 WORKING_PIXELS = 480 * 360  # lengths in pixels are at this size
 
 LEAST_CONTRAST = 2.0  # grey levels

@@ -33,7 +33,8 @@ class Method(Protocol):
 
     def study(self, image: Image, pose: Pose, mask: Mask) -> Bundle: ...
 
-    def learn(self, lessons: Sequence[labels.Lesson], class_count: int) -> Bundle: ...
+    def learn(self, lessons: Sequence[labels.Lesson], class_count: int, memo: Bundle) -> Bundle:
+        """`memo` is the method's own, from one call to the next: it may save work, and changes no result."""
 
     def labeller(self, model: Bundle) -> Labeller: ...
 
@@ -54,8 +55,8 @@ class DefaultMethod:
     def study(self, image: Image, pose: Pose, mask: Mask) -> Bundle:
         return labels.study(self.network, image, pose, mask)
 
-    def learn(self, lessons: Sequence[labels.Lesson], class_count: int) -> Bundle:
-        return labels.learn(lessons, class_count)
+    def learn(self, lessons: Sequence[labels.Lesson], class_count: int, memo: Bundle) -> Bundle:
+        return labels.learn(lessons, class_count, memo)
 
     def labeller(self, model: Bundle) -> labels.Labeller:
         return labels.Labeller(model)

@@ -11,4 +11,4 @@ class Versions(NamedTuple):
     places: int
 
 
-VERSIONS = {"default": Versions(labels=2, places=2)}
+VERSIONS = {"default": Versions(labels=3, places=3)}

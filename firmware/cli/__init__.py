@@ -3,13 +3,14 @@
 import logging
 import os
 import sys
+from importlib import import_module
 from pathlib import Path
+from pkgutil import iter_modules
 from typing import Any
 
 import click
 import lmdb
 
-from firmware.cli import asking, naming, running, storing
 from firmware.cli.session import Session
 from store.errors import LookbackError
 from vision.versions import VERSIONS
@@ -82,6 +83,6 @@ def main(ctx: click.Context, store: Path | None, engine: str, model_dir: Path | 
     ctx.obj = Session(ctx, store, engine, model_dir)
 
 
-for module in (asking, naming, running, storing):
-    for command in module.COMMANDS:
+for module in iter_modules(__path__):
+    for command in getattr(import_module(f"{__name__}.{module.name}"), "COMMANDS", ()):
         main.add_command(command)

@@ -6,8 +6,9 @@ from pathlib import Path
 
 import click
 
-from firmware.cli.session import Session, counted, json_option, paths_argument
+from firmware.cli.session import Session, json_option, paths_argument
 from store.errors import LookbackError
+from store.names import counted
 from store.records import PLACE
 from store.register import Register
 

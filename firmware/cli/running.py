@@ -6,7 +6,8 @@ from pathlib import Path
 
 import click
 
-from firmware.cli.session import Session, counted
+from firmware.cli.session import Session
+from store.names import counted
 
 SIMULATED_INTERVAL_S = 1.0
 

@@ -8,7 +8,6 @@ import click
 
 from firmware.feedback import Feedback
 from firmware.folders import default_model_folder, default_store_folder
-from store.names import counted as counted
 from store.store import Store
 
 if TYPE_CHECKING:

@@ -5,9 +5,10 @@ from pathlib import Path
 
 import click
 
-from firmware.cli.session import Session, counted, json_option, paths_argument
+from firmware.cli.session import Session, json_option, paths_argument
 from firmware.results import Results
 from store.errors import DamageError
+from store.names import counted
 from store.records import FRAME, LESSON, PLACE
 from store.register import Roll
 

@@ -5,6 +5,4 @@ from vision.labels.labelling import Labelling
 from vision.labels.learner import learn
 from vision.labels.lesson import Lesson, study
 
-VERSION = 5  # raise it when a cached bundle or an answer changes
-
-__all__ = ["VERSION", "Labeller", "Labelling", "Lesson", "learn", "study"]
+__all__ = ["Labeller", "Labelling", "Lesson", "learn", "study"]

@@ -21,9 +21,9 @@ PALETTE_STEP = 0.08
 RAREST_COLOUR = 0.03  # against the class's commonest
 
 
-def learn(lessons: Sequence[Lesson], class_count: int) -> Bundle:
+def learn(lessons: Sequence[Lesson], class_count: int, memo: Bundle | None = None) -> Bundle:
     """The model. It depends on the set of lessons, not on their order."""
-    sample = draw(lessons)
+    sample = draw(lessons, {} if memo is None else memo)
     model: Bundle = {"class_count": np.array([class_count]), "taught": np.zeros(0, np.uint8)}
     if sample is not None:
         model["taught"] = np.unique(sample.classes)

@@ -1,8 +1,10 @@
 """What is kept of one lesson: a few examples of each class that it shows."""
 
+import hashlib
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import pairwise
 
 import cv2
@@ -24,6 +26,11 @@ class Lesson:
     key: str  # a hash of its content
     classes: Sequence[int]  # the learner's number for each of the lesson's own, or UNKNOWN
     load: Callable[[], Bundle]  # what `study` returned
+
+    @cached_property
+    def id(self) -> int:
+        """40 bits of the key's digest: few enough to be exact in a table of floats."""
+        return int.from_bytes(hashlib.sha256(self.key.encode()).digest()[:5])
 
 
 def study(network: Network, image: Image, pose: Pose, mask: Mask) -> Bundle:

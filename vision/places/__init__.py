@@ -3,6 +3,4 @@
 from vision.places.atlas import Atlas, Candidate, Recognition
 from vision.places.landmarks import describe, keep
 
-VERSION = 5  # raise when bundles or answers change
-
-__all__ = ["VERSION", "Atlas", "Candidate", "Recognition", "describe", "keep"]
+__all__ = ["Atlas", "Candidate", "Recognition", "describe", "keep"]

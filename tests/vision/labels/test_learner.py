@@ -1,5 +1,6 @@
 import tracemalloc
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pytest
@@ -9,7 +10,7 @@ from safetensors.numpy import load, save
 
 from vision.arrays import UNKNOWN
 from vision.labels import Lesson, learn
-from vision.labels.sample import ENOUGH_LESSONS_PER_CLASS
+from vision.labels.sample import draw
 
 
 @pytest.fixture(scope="module")
@@ -52,18 +53,31 @@ def test_one_dab_counts_beside_many_lessons_but_does_not_take_over(garden, lesso
     assert np.mean((found == truth)[truth != 2]) > 0.95
 
 
-def test_many_lessons_take_bounded_reading_and_memory(lessons):
+def test_a_change_among_many_lessons_reads_a_few_and_equals_a_rebuild(lessons):
     reads = []
 
-    def read():
-        reads.append(1)
-        return lessons[len(reads) % 4].load()
+    def read(i):
+        reads.append(i)
+        return lessons[i % 4].load()
 
-    many = copies(Lesson("", (0, 1, 2), read), 1300)
+    many = [Lesson(str(i), (0, 1, 2), partial(read, i)) for i in range(1300)]
+    memo = {}
     tracemalloc.start()
-    model = learn(many, 3)
+    learn(many[1:], 3, memo)
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
-    assert len(reads) == ENOUGH_LESSONS_PER_CLASS
     assert peak < 45e6
-    assert all(np.isfinite(array).all() for array in model.values())
+    for changed in many, many[:-1]:
+        reads.clear()
+        model = learn(changed, 3, memo)
+        assert len(reads) < 20
+        np.testing.assert_equal(model, learn(changed, 3))
+
+
+@settings(max_examples=10)
+@given(st.lists(st.tuples(st.sets(st.integers(0, 59)), st.permutations([0, 1, UNKNOWN])), max_size=4))
+def test_the_memo_never_changes_the_sample(lessons, steps):
+    memo = {}
+    for chosen, classes in steps:
+        some = [Lesson(str(i), classes, lessons[i % 4].load) for i in chosen]
+        np.testing.assert_equal(draw(some, memo), draw(some, {}))
