@@ -1,5 +1,7 @@
 """One photo's labels, as shares or as a map."""
 
+from typing import NamedTuple
+
 import cv2
 import numpy as np
 
@@ -15,6 +17,16 @@ from vision.sight import Sight
 ANCHORS = 20 * 15
 
 
+class Evidence(NamedTuple):
+    """What the labeller makes of a photo's anchors."""
+
+    points: Array  # (points, 2): x and y as shares of the photo's size
+    votes: Array  # (taught classes, points); the highest wins
+    margin: Array  # above 0 where the point is known
+    features: Array  # (points, channels)
+    taught: Array  # the class of each row of votes
+
+
 class Labelling:
     def __init__(self, model: Bundle, sight: Sight) -> None:
         self._model = model
@@ -25,13 +37,19 @@ class Labelling:
             self._anchors = score(model, sight, grid_points(grid_size(size, ANCHORS)))
             self._context = Context(self._anchors, size)
 
+    def evidence(self) -> Evidence | None:
+        """None if nothing is taught."""
+        if not len(self._taught):
+            return None
+        votes, margin = self._decide(self._anchors)
+        return Evidence(self._anchors.points, votes, margin, self._anchors.features, self._taught)
+
     def shares(self) -> Array:
         """Each class's fraction of the photo, then the unknown fraction."""
         class_count = int(self._model["class_count"][0])
         classes = np.array([class_count])
-        if len(self._taught):
-            votes, margin = self._decide(self._anchors)
-            classes = np.where(margin > 0, self._taught[votes.argmax(axis=0)], class_count)
+        if found := self.evidence():
+            classes = np.where(found.margin > 0, found.taught[found.votes.argmax(axis=0)], class_count)
         return np.bincount(classes, minlength=class_count + 1) / len(classes)
 
     def full_map(self, image: Image, size: Size, guess: bool) -> Mask:
