@@ -64,4 +64,9 @@ class DefaultMethod:
 
 def method_of(engine: str, load_network: Callable[[], Network]) -> Method:
     """`engine` is one of the names in vision.versions."""
-    return DefaultMethod(load_network)
+    if engine == "default":
+        return DefaultMethod(load_network)
+    from vision.paper.labels import Settings
+    from vision.paper.method import PaperMethod
+
+    return PaperMethod({"paper": Settings(), "paper-quick": Settings(texture=False)}[engine])

@@ -11,4 +11,8 @@ class Versions(NamedTuple):
     places: int
 
 
-VERSIONS = {"default": Versions(labels=3, places=3)}
+VERSIONS = {
+    "default": Versions(labels=3, places=3),
+    "paper": Versions(labels=1, places=1),
+    "paper-quick": Versions(labels=1, places=1),
+}

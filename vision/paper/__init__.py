@@ -1,0 +1,1 @@
+"""The published methods that Lookback starts from. They need no model."""
