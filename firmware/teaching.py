@@ -6,7 +6,7 @@ from functools import cached_property
 
 from firmware.naming import MOST_CLASSES, checked
 from store.checksum import digest
-from store.errors import BadFileError
+from store.errors import BadFileError, LookbackError
 from store.fact import Draft, Fact
 from store.facts import Action
 from store.formats.annotation import NOT_CLASSES, Annotation, overlaid
@@ -56,11 +56,13 @@ class Teacher:
     def dab(self, shot: Shot, name: str, x: float, y: float, radius: float = DAB_RADIUS) -> bool:
         """Add a disc of one class to a photo's lesson. x, y and the radius are shares of its size."""
         name = checked(name, CLASS)
+        check_spot(x, y)
         annotation = Annotation.dab(name, decode(self._store.photos.get(shot["photo"]), 1)[1], x, y, radius)
         if standing := self._facts.get(LESSON, content_of(shot)):
             annotation = overlaid(named_annotation(standing.value, Register(self._facts, CLASS)), annotation)
         # The file that the lesson came from is still known, so importing it again does not wipe the dab.
-        self._teach(shot, annotation, standing.value["taught_as"] if standing else "")
+        taught_as = standing.value["taught_as"] if standing else ""
+        self._teach(_with_known_pose(shot, standing), annotation, taught_as)
         return True
 
     def withdraw_lesson(self, key: str) -> bool:
@@ -91,6 +93,11 @@ class Teacher:
         """The times that just this was taught before. What was then taken back must not return."""
         history = self._facts.index.history(kind, key)
         return [fact for fact in history if fact.value and fact.value["taught_as"] == taught_as]
+
+
+def check_spot(x: float, y: float) -> None:
+    if not (0 <= x <= 1 and 0 <= y <= 1):
+        raise LookbackError(f"{x:g} {y:g}: x and y are shares of the photo's width and height, from 0 to 1")
 
 
 def _with_known_pose(shot: Shot, standing: Fact | None) -> Shot:
