@@ -1,3 +1,4 @@
+import cv2
 import numpy as np
 import pytest
 
@@ -91,8 +92,14 @@ def test_texture_tells_apart_stripes_of_the_same_colours():
     stripes = np.where((np.where(y < 256, x, y) // 4 % 2)[..., None], GREEN, BLUE).astype(np.uint8)
     truth = (y >= 256).astype(np.uint8)
     assert len(np.unique(describe(Glance(stripes, UP), None), axis=0)) == 1
-    got = taught(Settings(), (stripes, UP, truth))(stripes[::-1], UP).full_map(stripes, (640, 480), False)
+    label = taught(Settings(), (stripes, UP, truth))
+    got = label(stripes[::-1], UP).full_map(stripes, (640, 480), False)
     assert (got == truth[::-1]).mean() > 0.95
+    # The camera rolls 40 degrees clockwise, so the picture turns the other way.
+    turn = cv2.getRotationMatrix2D((320, 240), 40, 1)
+    rolled, want = (cv2.warpAffine(each, turn, (640, 480)) for each in (stripes, truth + 1))
+    got = label(rolled, Pose.from_angles(70, 40)).full_map(rolled, (640, 480), False)
+    assert (got + 1 == want)[want > 0].mean() > 0.9
 
 
 @pytest.mark.parametrize(("taught_at", "asked_at"), [(Pose(), LEVEL), (LEVEL, Pose()), (UP, DOWN)])

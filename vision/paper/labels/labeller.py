@@ -11,7 +11,7 @@ from vision.paper.glance import Glance
 from vision.paper.labels.neighbours import Neighbours, histograms_of
 from vision.paper.labels.patches import colour_counts, grid_of, zones_of
 from vision.paper.labels.settings import Horizon, Settings
-from vision.paper.labels.texture import word_counts
+from vision.paper.labels.texture import surface_of, word_counts
 
 # In CIELAB units.
 DARK_LIGHTNESS = 10.0
@@ -59,7 +59,7 @@ def describe(glance: Glance, codebook: Array | None) -> Array:
     """Each patch's histograms; with no codebook, of colour alone."""
     patches = {"colours": colour_counts(glance)}
     if codebook is not None:
-        patches["words"] = word_counts(glance.grey, codebook, np.arange(len(patches["colours"])))
+        patches["words"] = word_counts(surface_of(glance), codebook, np.arange(len(patches["colours"])))
     return histograms_of(patches)
 
 
@@ -68,4 +68,4 @@ def _is_blank(glance: Glance) -> bool:
     small = cv2.resize(glance.working, None, fx=1 / 8, fy=1 / 8, interpolation=cv2.INTER_AREA)
     lightness, *hues = cv2.cvtColor(small.astype(np.float32) / 255, cv2.COLOR_RGB2Lab).reshape(-1, 3).T
     plain_grey = lightness.std() < BLANK_SPREAD and np.hypot(*np.mean(hues, axis=1)) < BLANK_CHROMA
-    return bool(plain_grey or np.percentile(lightness, 95) < DARK_LIGHTNESS)
+    return bool(plain_grey or np.percentile(lightness, 99) < DARK_LIGHTNESS)

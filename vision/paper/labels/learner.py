@@ -8,7 +8,7 @@ from vision.arrays import UNKNOWN, Array, Bundle, Mask
 from vision.labels import Lesson
 from vision.paper.glance import Glance
 from vision.paper.labels.patches import COLOUR_BINS, class_counts, colour_counts, zones_of
-from vision.paper.labels.texture import WORDS, learn_codebook, word_counts
+from vision.paper.labels.texture import WORDS, learn_codebook, surface_of, word_counts
 
 CODEBOOK_LESSONS = 16
 LEAST_COVER = 0.25  # of the class's best-covered patch in the same lesson
@@ -21,7 +21,7 @@ def study(glance: Glance, mask: Mask, texture: bool) -> Bundle:
         "zones": zones_of(glance),
         "cover": class_counts(glance, mask),
     }
-    return bundle | ({"grey": glance.grey} if texture else {})
+    return bundle | (surface_of(glance) if texture else {})
 
 
 def learn(lessons: Sequence[Lesson], class_count: int, memo: Bundle, texture: bool) -> Bundle:
@@ -44,7 +44,7 @@ def _refresh(memo: Bundle, lessons: Sequence[Lesson]) -> None:
     ids = np.array([lesson.id for lesson in sources])
     if not np.array_equal(memo.get("sources", []), ids):
         memo.clear()
-        memo.update(codebook=learn_codebook([lesson.load()["grey"] for lesson in sources]), sources=ids)
+        memo.update(codebook=learn_codebook([lesson.load() for lesson in sources]), sources=ids)
     for gone in memo.keys() - {"codebook", "sources", *(lesson.key for lesson in lessons)}:
         del memo[gone]
 
@@ -69,7 +69,7 @@ def _annotated_words(bundle: Bundle, codebook: Array) -> Array:
     annotated = np.flatnonzero(bundle["cover"].any(axis=1))
     words = np.zeros((len(bundle["cover"]), WORDS), np.uint8)
     if len(annotated):
-        words[annotated] = word_counts(bundle["grey"], codebook, annotated)
+        words[annotated] = word_counts(bundle, codebook, annotated)
     return words
 
 
