@@ -5,17 +5,19 @@ from pathlib import Path
 
 from firmware import pictures
 from firmware.analysis import Analyst
+from firmware.guesses import write_guess
 from firmware.labelling import class_names
 from firmware.shots import measured_with, pose_from
 from store.errors import BadFileError, LookbackError
+from store.formats.files import read_bytes
 from store.formats.folders import find_photos
-from store.formats.masks import GuessFolder
 from store.formats.photo import decode, read_photo
+from store.formats.writing import Picture, Writer
 
 OVERLAY_PIXELS = 960 * 720  # a larger photo is decoded at a reduced scale, for edges and the overlay
 
 
-def label_files(analyst: Analyst, paths: Sequence[Path], out: Path, guess: bool) -> int:
+def label_files(analyst: Analyst, paths: Sequence[Path], out: Path, guess: bool, form: str = "png") -> int:
     """Write each photo's label map and overlay. Returns how many were done."""
     engine, feedback = analyst.engine, analyst.engine.feedback
     if (learned := analyst.lessons.learned()) is None:
@@ -24,7 +26,7 @@ def label_files(analyst: Analyst, paths: Sequence[Path], out: Path, guess: bool)
         )
     photos = feedback.needed(find_photos(paths), paths)
     classes = list(map(class_names(engine.store).__getitem__, learned.classes))
-    folder = GuessFolder(out, classes)
+    writer = Writer(out, form, classes)
     done: dict[str, Path] = {}
     for found in feedback.progress(photos, "Labelling"):
         with feedback.one_file():
@@ -36,8 +38,13 @@ def label_files(analyst: Analyst, paths: Sequence[Path], out: Path, guess: bool)
             sight = engine.method.look(decode(photo.jpeg, engine.method.pixels)[0], pose)
             image = decode(photo.jpeg, OVERLAY_PIXELS)[0]
             mask = analyst.lessons.label_map(photo.digest, sight, image, photo.size, guess)
-            written = folder.write(stem, mask)
+            picture = Picture(
+                stem, read_bytes(found.path), found.path.suffix, measured_with(photo, found.path)
+            )
+            write_guess(engine.store, writer, picture, mask)
             overlay = pictures.overlay(image, mask, classes, pose)
-            overlay.save(written.with_name(f"{stem.name}.overlay.jpg"), quality=88)
+            beside = out / f"{stem}.overlay.jpg"
+            beside.parent.mkdir(parents=True, exist_ok=True)
+            overlay.save(beside, quality=88)
             done[str(stem).casefold()] = found.path
     return len(done)

@@ -1,4 +1,4 @@
-"""Commands that ask what a photo shows, and where it is. They store no fact."""
+"""Commands that ask what a photo shows, and where it is. They teach nothing."""
 
 import json
 import math
@@ -6,6 +6,7 @@ from pathlib import Path
 
 import click
 
+from firmware.cli.lessons import format_option
 from firmware.cli.session import Session, json_option, paths_argument
 from store.errors import LookbackError
 from store.names import counted
@@ -23,11 +24,13 @@ from store.register import Register
     help="Where to write.",
 )
 @click.option("--guess", is_flag=True, help='Pick a class for every pixel, leaving none "unknown".')
+@format_option
 @click.pass_obj
-def label(session: Session, paths: tuple[Path, ...], out: Path, guess: bool) -> None:
+def label(session: Session, paths: tuple[Path, ...], out: Path, guess: bool, form: str) -> None:
     """Label what each pixel of some photos shows.
 
     Writes NAME.labels.png, classes.txt, and NAME.overlay.jpg with a legend and the horizon.
+    With --format labelme or voc, writes the guesses with their photos, ready to correct.
 
     \b
     Example:
@@ -35,7 +38,7 @@ def label(session: Session, paths: tuple[Path, ...], out: Path, guess: bool) -> 
     """
     from firmware.label_files import label_files
 
-    done = label_files(session.analyst(), paths, out, guess)
+    done = label_files(session.analyst(), paths, out, guess, form)
     click.echo(f"Labelled {counted(done, 'photo')} in {out}.")
 
 

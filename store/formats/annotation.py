@@ -17,7 +17,7 @@ from store.errors import BadFileError
 from store.formats.files import blaming
 from store.formats.photo import DAMAGED, open_png
 from store.names import fold, tidy
-from vision.arrays import UNKNOWN, Mask
+from vision.arrays import UNKNOWN, Array, Mask
 from vision.geometry import Size
 
 MAX_MASK_PIXELS = 2_100_000  # 1920x1080 fits
@@ -101,6 +101,20 @@ def reduced_size(size: Size) -> Size:
     return max(1, int(size[0] * scale)), max(1, int(size[1] * scale))
 
 
+def band_centres(length: int, count: int) -> Array:
+    """The pixel that stands for each of `count` bands when a side of `length` is reduced."""
+    edges = np.arange(count + 1) * length // count
+    return (edges[:-1] + edges[1:]) // 2
+
+
+def enlarged(mask: Mask, size: Size) -> Mask:
+    """An annotation's mask at its photo's size, such that reducing it gives the same mask again."""
+    for axis, length in enumerate(size[::-1]):
+        count = mask.shape[axis]
+        mask = np.repeat(mask, np.diff(np.arange(count + 1) * length // count), axis)
+    return mask
+
+
 def _nearest(mask: Mask, size: Size) -> Mask:
     return np.array(Pillow.fromarray(mask).resize(size, Pillow.Resampling.NEAREST))
 
@@ -114,7 +128,7 @@ def _reduced(mask: Mask, used: Sequence[int]) -> Mask:
     tops, lefts = np.arange(size[1]) * height // size[1], np.arange(size[0]) * width // size[0]
     bands = np.split(mask, tops[1:])
     lowest = np.array([np.minimum.reduceat(band.min(axis=0), lefts) for band in bands])  # UNKNOWN is highest
-    small = _nearest(mask, size)
+    small = mask[np.ix_(band_centres(height, size[1]), band_centres(width, size[0]))]
     small = np.where(small == UNKNOWN, lowest, small)
     for value in sorted(set(used) - set(used_values(small))):
         for row, band in zip(small, bands, strict=True):

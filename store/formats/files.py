@@ -16,7 +16,13 @@ from store.errors import BadFileError
 MEGABYTE = 1_000_000
 MAX_FILE_BYTES = 100 * MEGABYTE
 MAX_NOTE_BYTES = MEGABYTE  # poses, class lists and recording.json
-FIXED_NAMES = ("classes.txt", "recording.json", "frames.csv", "imu.csv")  # found in any letter case
+FIXED_NAMES = (
+    "classes.txt",
+    "labelmap.txt",
+    "recording.json",
+    "frames.csv",
+    "imu.csv",
+)  # found in any letter case
 NOT_UTF8 = "is not UTF-8 text; save it as UTF-8"
 
 

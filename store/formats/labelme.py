@@ -9,9 +9,10 @@ from PIL import Image as Pillow
 from PIL import ImageDraw
 
 from store.errors import BadFileError
-from store.formats.annotation import MAX_CLASSES, Annotation, check_class_name, reduced_size
+from store.formats.annotation import MAX_CLASSES, Annotation, band_centres, check_class_name, reduced_size
 from store.formats.files import MEGABYTE, blaming, number, read_json
 from store.formats.photo import Photo, open_png, photo_from_bytes
+from store.formats.stamps import GUESS, is_confirmed, is_untouched, stamp_of
 from store.names import fold, tidy
 from vision.arrays import UNKNOWN, Array
 from vision.geometry import Size
@@ -62,8 +63,13 @@ def embedded_photo(path: Path) -> Photo:
         raise BadFileError(path, f"the photo inside it {error.cause}") from error
 
 
-def read_labelme(path: Path, photo_size: Size) -> Annotation:
+def read_labelme(path: Path, photo_size: Size, confirmed: bool = False) -> Annotation | None:
+    """What a person drew, changed or confirmed. None for a guess in which that is nothing."""
     document = _document(path)
+    confirmed = confirmed or is_confirmed(document)
+    if not confirmed and is_untouched(document):
+        return None
+    guesses = 0
     width, height = (
         number(path, key, document.get(key) or actual)
         for key, actual in zip(("imageWidth", "imageHeight"), photo_size, strict=True)
@@ -89,9 +95,12 @@ def read_labelme(path: Path, photo_size: Size) -> Annotation:
             names.append(name)
         if len(names) > MAX_CLASSES:
             raise BadFileError(path, f"has more than the limit of {MAX_CLASSES} classes")
+        is_guess = not confirmed and stamp_of(shape, GUESS) is not None
+        guesses += is_guess
         with blaming(path, f"{where}, {name!r}, cannot be drawn"):
-            _draw(canvas, shape, values[fold(name)], photo_size)
-    return Annotation.of(names, np.asarray(canvas))
+            _draw(canvas, shape, UNKNOWN if is_guess else values[fold(name)], photo_size)
+    annotation = Annotation.of(names, np.asarray(canvas))
+    return None if guesses and not annotation.classes else annotation
 
 
 def _checked_points(shape: dict[str, Any], kind: str, photo_size: Size) -> Array:
@@ -126,7 +135,7 @@ def _draw(canvas: Pillow.Image, shape: dict[str, Any], value: int, photo_size: S
             patch = open_png(base64.b64decode(shape.get("mask") or ""), "")
         except BadFileError as error:
             raise ValueError(f"its mask {error.cause}") from error
-        _paste_patch(canvas, patch, np.floor(in_photo.min(axis=0)), scale, value)
+        _paste_patch(canvas, patch, np.floor(in_photo.min(axis=0)), photo_size, value)
     elif kind in ("line", "linestrip") and len(points) > 1:
         pen.line(points.ravel().tolist(), fill=value, width=max(1, round(LINE_WIDTH_PX * scale[0])))
     else:
@@ -136,10 +145,17 @@ def _draw(canvas: Pillow.Image, shape: dict[str, Any], value: int, photo_size: S
             pen.circle(point.tolist(), max(1.0, POINT_RADIUS_PX * scale[0]), fill=value)
 
 
-def _paste_patch(canvas: Pillow.Image, patch: Pillow.Image, corner: Array, scale: Array, value: int) -> None:
-    stencil = patch.convert("L").point([0] + [255] * 255)
-    width, height = np.maximum(1, np.round(patch.size * scale)).astype(int).tolist()
-    left, top = np.round(corner * scale).astype(int).tolist()
-    small = stencil.resize((width, height), Pillow.Resampling.BOX)
-    threshold = max(1, min(128, int(np.asarray(small).max())))  # a speck keeps its strongest pixel
-    canvas.paste(value, (left, top), small.point([0] * threshold + [255] * (256 - threshold)))
+def _paste_patch(
+    canvas: Pillow.Image, patch: Pillow.Image, corner: Array, photo_size: Size, value: int
+) -> None:
+    stencil = np.asarray(patch.convert("L")) > 0
+    columns, rows = (band_centres(photo_size[axis], canvas.size[axis]) - int(corner[axis]) for axis in (0, 1))
+    left, top = int((columns < 0).sum()), int((rows < 0).sum())
+    small = stencil[
+        np.ix_(rows[top:][rows[top:] < patch.height], columns[left:][columns[left:] < patch.width])
+    ]
+    if small.any():
+        canvas.paste(value, (left, top), Pillow.fromarray(small))
+    elif stencil.any():  # a speck between the samples keeps one pixel
+        speck = corner + np.unravel_index(stencil.argmax(), stencil.shape)[::-1]
+        ImageDraw.Draw(canvas).point(np.floor(speck * canvas.size / photo_size).tolist(), value)

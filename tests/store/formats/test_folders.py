@@ -5,8 +5,9 @@ import numpy as np
 import pytest
 
 from store.errors import BadFileError
-from store.formats.folders import FoundLesson, FoundPhoto, FoundView, find_photos, find_views, scan
-from store.formats.masks import GuessFolder
+from store.formats.companions import FoundLesson
+from store.formats.folders import FoundPhoto, FoundView, find_photos, find_views, scan
+from store.formats.mask_folder import GuessFolder
 
 
 def labelme(image_path, data=None):

@@ -6,7 +6,8 @@ from PIL import Image
 from PIL.PngImagePlugin import PngInfo
 
 from store.errors import BadFileError
-from store.formats.masks import GuessFolder, class_colour, read_mask
+from store.formats.mask_folder import GuessFolder
+from store.formats.masks import class_colour, read_mask
 
 VALUES = np.array([[0, 2, 255], [2, 2, 0]], np.uint8)
 SIZE = (3, 2)

@@ -1,0 +1,44 @@
+"""Finds the stored photo that an annotation is for, when the user's own file does not come with it."""
+
+from functools import cached_property
+from pathlib import PurePath
+
+from store.errors import BadFileError
+from store.formats.files import name_key
+from store.formats.voc import PHOTOS, FoundVoc
+from store.records import FRAME, LESSON, Shot, shots_in
+from store.store import Store
+
+
+class StoredPhotos:
+    def __init__(self, store: Store) -> None:
+        self._facts = store.facts
+
+    def named(self, found: FoundVoc) -> Shot:
+        shots = list(self._by_name.get(name_key(found.mask.stem), {}).values())
+        if len(shots) != 1:
+            cause = (
+                f"could belong to {len(shots)} stored photos"
+                if shots
+                else "has no photo beside it or in the store"
+            )
+            raise BadFileError(found.mask, f"{cause}; put its photo in {PHOTOS}")
+        return shots[0]
+
+    def converted_to(self, jpeg_digest: str) -> Shot | None:
+        """A lesson on a PNG is exported with the JPEG that was made of it, and must be known by that."""
+        return self._converted.get(jpeg_digest)
+
+    @cached_property
+    def _converted(self) -> dict[str, Shot]:
+        shots = (fact.value["shot"] for fact in self._facts.all(LESSON))
+        return {shot["photo"]: shot for shot in shots if "original" in shot}
+
+    @cached_property
+    def _by_name(self) -> dict[str, dict[str, Shot]]:
+        named: dict[str, dict[str, Shot]] = {}
+        for kind in (FRAME, LESSON):
+            for fact in self._facts.all(kind):
+                for shot in shots_in(fact):
+                    named.setdefault(name_key(PurePath(shot["source"]).stem), {})[shot["photo"]] = shot
+        return named

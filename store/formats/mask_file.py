@@ -1,0 +1,85 @@
+"""The pixels of a mask, before they are given names.
+
+A guess carries a digest of its pixels. While the two agree nobody has changed it, so it is not a lesson
+and may be replaced. The digest is in a text note and in spare palette entries, since editors drop either.
+"""
+
+import hashlib
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from store.errors import BadFileError
+from store.formats.colours import Colour
+from store.formats.files import blaming, read_bytes
+from store.formats.photo import DAMAGED, open_png
+from vision.arrays import UNKNOWN, Array, Mask
+
+DIGEST_NOTE = "Lookback guess"
+DIGEST_COLOURS = slice(3 * 251, 3 * UNKNOWN)  # bytes of the palette
+_STRIP_ROWS = 128  # a whole copy of the picture may not fit in memory
+_CLEAR = 1 << 24  # no packed colour is this
+
+
+@dataclass(frozen=True, eq=False)
+class MaskFile:
+    values: Mask  # greys, or indices into the palette
+    palette: list[Colour]
+    is_guess: bool
+    in_colour: bool  # saved as RGB and not all grey: the palette is the colours met
+
+
+def read_mask_file(path: Path) -> MaskFile:
+    data = read_bytes(path)
+    picture = open_png(data, path)
+    if data[24] == 16 and picture.mode != "I;16":  # bits a channel: Pillow would keep the high bytes alone
+        raise BadFileError(path, "has several 16-bit channels; save it indexed or grey")
+    width, height = picture.size
+    met: dict[int, int] = {}
+    with blaming(path, DAMAGED):
+        values = np.empty((height, width), np.uint8)
+        for top in range(0, height, _STRIP_ROWS):
+            strip = picture.crop((0, top, width, min(top + _STRIP_ROWS, height)))
+            values[top : top + _STRIP_ROWS] = (
+                _colour_indices(np.asarray(strip.convert("RGBA")), met, path)
+                if len(strip.getbands()) > 1
+                else _numbers(np.asarray(strip), path)
+            )
+        flat = (picture.getpalette() or []) if picture.mode == "P" else []
+        note = picture.text.get(DIGEST_NOTE)
+    colours = list(map(_unpacked, met))
+    if any(len(set(colour)) > 1 for colour in colours):
+        return MaskFile(values, colours, is_guess=False, in_colour=True)
+    if colours:
+        values = np.array([grey for grey, _, _ in colours] + [UNKNOWN] * (256 - len(met)), np.uint8)[values]
+    digest = pixel_digest(values)
+    palette = list(zip(flat[0::3], flat[1::3], flat[2::3], strict=True))
+    return MaskFile(values, palette, note == digest.hex() or bytes(flat[DIGEST_COLOURS]) == digest, False)
+
+
+def pixel_digest(values: Mask) -> bytes:
+    digest = hashlib.sha256(str(values.shape).encode())
+    digest.update(np.ascontiguousarray(values).data)
+    return digest.digest()[: DIGEST_COLOURS.stop - DIGEST_COLOURS.start]
+
+
+def _unpacked(colour: int) -> Colour:
+    return colour & 255, colour >> 8 & 255, colour >> 16
+
+
+def _colour_indices(rgba: Array, met: dict[int, int], path: Path) -> Array:
+    packed = np.where(rgba[..., 3] < 128, _CLEAR, rgba.view("<u4")[..., 0] & 0xFFFFFF)
+    colours = np.unique(packed)
+    indices = [UNKNOWN if each == _CLEAR else met.setdefault(each, len(met)) for each in colours.tolist()]
+    if len(met) > UNKNOWN:
+        raise BadFileError(path, f"has more than {UNKNOWN} colours; paint with a hard brush")
+    return np.array(indices, np.uint8)[np.searchsorted(colours, packed)]
+
+
+def _numbers(pixels: Array, path: Path) -> Array:
+    if pixels.itemsize > 1:
+        pixels = np.where(pixels == 65535, UNKNOWN, pixels)
+        if pixels.max() > UNKNOWN:
+            raise BadFileError(path, f"has pixel value {pixels.max()}, but class numbers end at 254")
+    return pixels != 0 if pixels.dtype == bool else pixels
