@@ -11,7 +11,7 @@ from firmware.analysis import Analyst
 from firmware.feedback import Feedback
 from firmware.guesses import was_guessed
 from firmware.model import NoModelError
-from firmware.shots import keep_photo
+from firmware.shots import keep_photo, measured_with
 from firmware.stored_photos import StoredPhotos
 from firmware.teaching import Teacher, named_annotation
 from store.errors import BadFileError
@@ -146,7 +146,9 @@ class _Importer:
         annotation, file = reduce(overlaid, drawn), self._shown(file)
         if self._is_repeat("lesson", photo, file, annotation.digest):
             return
-        known = known or self._stored.converted_to(photo.digest)
+        known = known or self._stored.exported_as(photo.digest)
+        if known and "pose" in known and (pose := measured_with(photo, path)).get("pitch_deg") is not None:
+            known = known | {"pose": pose}
         key = content_of(known) if known else photo.digest
         if not annotation.classes:
             effect = "its lesson is withdrawn" if self._teacher.withdraw_lesson(key) else "it teaches nothing"

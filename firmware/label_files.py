@@ -12,6 +12,7 @@ from store.errors import BadFileError, LookbackError
 from store.formats.files import read_bytes
 from store.formats.folders import find_photos
 from store.formats.photo import decode, read_photo
+from store.formats.pose import read_pose
 from store.formats.writing import Picture, Writer
 
 OVERLAY_PIXELS = 960 * 720  # a larger photo is decoded at a reduced scale, for edges and the overlay
@@ -38,9 +39,7 @@ def label_files(analyst: Analyst, paths: Sequence[Path], out: Path, guess: bool,
             sight = engine.method.look(decode(photo.jpeg, engine.method.pixels)[0], pose)
             image = decode(photo.jpeg, OVERLAY_PIXELS)[0]
             mask = analyst.lessons.label_map(photo.digest, sight, image, photo.size, guess)
-            picture = Picture(
-                stem, read_bytes(found.path), found.path.suffix, measured_with(photo, found.path)
-            )
+            picture = Picture(stem, read_bytes(found.path), found.path.suffix, read_pose(found.path))
             write_guess(engine.store, writer, picture, mask)
             overlay = pictures.overlay(image, mask, classes, pose)
             beside = out / f"{stem}.overlay.jpg"

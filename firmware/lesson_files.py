@@ -5,12 +5,13 @@ from collections import Counter
 from pathlib import Path, PurePath, PureWindowsPath
 
 from firmware.feedback import Feedback
+from firmware.shots import pose_of
 from firmware.teaching import named_annotation
 from store.errors import LookbackError
 from store.formats.annotation import enlarged, renumber
 from store.formats.photo import decode
 from store.formats.writing import Picture, Writer
-from store.records import CLASS, LESSON
+from store.records import CLASS, LESSON, Shot
 from store.register import Register
 from store.store import Store
 
@@ -40,6 +41,14 @@ def find_lesson(store: Store, names: dict[str, str], word: str) -> str:
     return keys[0]
 
 
+def _angles(store: Store, shot: Shot) -> dict[str, float]:
+    if "calibration" not in shot:
+        return shot.get("pose", {})
+    pose = pose_of(store, shot)
+    named = zip(("pitch_deg", "roll_deg", "heading_deg"), pose.angles_deg(), strict=True)
+    return {"hfov_deg": pose.hfov_deg} | {name: round(angle, 3) for name, angle in named if angle is not None}
+
+
 def export_lessons(store: Store, folder: Path, form: str, feedback: Feedback) -> int:
     register = Register(store.facts, CLASS)
     writer, done = Writer(folder, form, list(register.live().values())), 0
@@ -53,7 +62,7 @@ def export_lessons(store: Store, folder: Path, form: str, feedback: Feedback) ->
                     renumber(annotation.mask, annotation.classes, writer.classes), decode(jpeg, 1)[1]
                 )
                 writer.write(
-                    Picture(PurePath(name), jpeg, ".jpg", shot.get("pose", {})), mask, as_guess=False
+                    Picture(PurePath(name), jpeg, ".jpg", _angles(store, shot)), mask, as_guess=False
                 )
                 done += 1
     return done

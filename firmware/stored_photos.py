@@ -25,14 +25,14 @@ class StoredPhotos:
             raise BadFileError(found.mask, f"{cause}; put its photo in {PHOTOS}")
         return shots[0]
 
-    def converted_to(self, jpeg_digest: str) -> Shot | None:
-        """A lesson on a PNG is exported with the JPEG that was made of it, and must be known by that."""
-        return self._converted.get(jpeg_digest)
+    def exported_as(self, jpeg_digest: str) -> Shot | None:
+        """A lesson's shot that its export cannot restate: a PNG's identity, or what a device measured."""
+        return self._exported.get(jpeg_digest)
 
     @cached_property
-    def _converted(self) -> dict[str, Shot]:
+    def _exported(self) -> dict[str, Shot]:
         shots = (fact.value["shot"] for fact in self._facts.all(LESSON))
-        return {shot["photo"]: shot for shot in shots if "original" in shot}
+        return {shot["photo"]: shot for shot in shots if "original" in shot or "calibration" in shot}
 
     @cached_property
     def _by_name(self) -> dict[str, dict[str, Shot]]:

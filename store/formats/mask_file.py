@@ -28,6 +28,7 @@ class MaskFile:
     palette: list[Colour]
     is_guess: bool
     in_colour: bool  # saved as RGB and not all grey: the palette is the colours met
+    as_colours: "MaskFile | None" = None  # saved as RGB and all grey: its greys may be colours or numbers
 
 
 def read_mask_file(path: Path) -> MaskFile:
@@ -49,13 +50,16 @@ def read_mask_file(path: Path) -> MaskFile:
         flat = (picture.getpalette() or []) if picture.mode == "P" else []
         note = picture.text.get(DIGEST_NOTE)
     colours = list(map(_unpacked, met))
-    if any(len(set(colour)) > 1 for colour in colours):
-        return MaskFile(values, colours, is_guess=False, in_colour=True)
+    rgb = MaskFile(values, colours, is_guess=False, in_colour=True) if colours else None
+    if rgb and any(len(set(colour)) > 1 for colour in colours):
+        return rgb
     if colours:
         values = np.array([grey for grey, _, _ in colours] + [UNKNOWN] * (256 - len(met)), np.uint8)[values]
     digest = pixel_digest(values)
     palette = list(zip(flat[0::3], flat[1::3], flat[2::3], strict=True))
-    return MaskFile(values, palette, note == digest.hex() or bytes(flat[DIGEST_COLOURS]) == digest, False)
+    return MaskFile(
+        values, palette, note == digest.hex() or bytes(flat[DIGEST_COLOURS]) == digest, False, rgb
+    )
 
 
 def pixel_digest(values: Mask) -> bytes:

@@ -34,6 +34,7 @@ def read_mask(path: Path, photo_size: Size, confirmed: bool = False) -> Annotati
     entries = [split_colour(line) for line in _lines(class_list)]
     names = read_classes(class_list)
     declared = [(name, colour) for name, colour in entries if colour]
+    file = greys_as_colours(file, declared)
     if not file.is_guess and (file.in_colour or (declared and file.palette)):
         # A paint program flattens a guess to the colours that Lookback gave its classes.
         own = [(name, class_colour(name)) for name in names if name]
@@ -52,6 +53,12 @@ def check_size(path: Path, file: MaskFile, photo_size: Size) -> None:
         raise BadFileError(
             path, f"is {width}x{height} but its photo is {photo_size[0]}x{photo_size[1]}{hint}"
         )
+
+
+def greys_as_colours(file: MaskFile, declared: Sequence[tuple[str, Colour]]) -> MaskFile:
+    """The greys of an RGB mask are colours if the list declares each, and otherwise class numbers."""
+    known = {BLACK, *(colour for _, colour in declared)}
+    return file.as_colours if declared and file.as_colours and set(file.as_colours.palette) <= known else file
 
 
 def by_colour(path: Path, file: MaskFile, declared: Sequence[tuple[str, Colour]], listing: str) -> Annotation:

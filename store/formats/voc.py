@@ -12,7 +12,7 @@ from store.formats.colours import Colour
 from store.formats.companions import PHOTO_ENDINGS
 from store.formats.files import find_file, read_text
 from store.formats.mask_file import read_mask_file
-from store.formats.masks import BLACK, by_colour, check_size, split_colour
+from store.formats.masks import BLACK, by_colour, check_size, greys_as_colours, split_colour
 from store.formats.walk import Folder
 from store.names import fold, tidy
 from vision.geometry import Size
@@ -104,6 +104,7 @@ def read_voc(found: FoundVoc, photo_size: Size, confirmed: bool = False) -> Anno
     entries = read_label_map(label_map)
     names = [NOT_CLASSES[0] if fold(name) == BACKGROUND else name for name, _ in entries]
     declared = [(name, colour) for name, (_, colour) in zip(names, entries, strict=True) if colour]
+    file = greys_as_colours(file, declared)
     used = used_values(file.values)
     shown = [file.palette[value] if value < len(file.palette) else (value,) * 3 for value in used]
     all_declared = set(shown) <= {BLACK, *(colour for _, colour in declared)}
