@@ -84,8 +84,8 @@ def read_label_map(path: Path) -> list[tuple[str, Colour | None]]:
     for line in lines:
         name, colour = split_colour(line)
         if colour is None:
-            name, _, more = line.partition(":")
-            name = "" if more.partition(":")[0].strip() else tidy(name)
+            name, colon, more = line.partition(":")
+            name = tidy(name) if colon and not more.partition(":")[0].strip() else ""
         if not name or max(colour or BLACK) > 255:
             raise BadFileError(path, f"has the line {line!r:.60}, which is not name:R,G,B::")
         check_class_name(path, "a line", name)

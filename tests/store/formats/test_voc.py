@@ -39,6 +39,7 @@ def test_kinds_of_mask(read):
         (Image.new("RGB", (1, 1), (9, 8, 7)), MAP + "ice:9,8,7::", "Sky and ice"),
         (Image.new("L", (1, 1), 1), "sky:9,8,7::\nice:1,2,3::", "no background line"),
         (Image.new("L", (1, 1), 1), "sky:9,8::", "not name:R,G,B"),
+        (Image.new("L", (1, 1), 1), "My classes\n" + MAP, "not name:R,G,B"),
     ],
 )
 def test_nothing_is_guessed(read, picture, label_map, cause):
