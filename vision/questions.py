@@ -12,11 +12,10 @@ from vision.labels.labelling import Evidence
 
 CANDIDATES = 32  # of each photo, the spots that may be asked about
 WITNESSES = 64  # and those that stand for all of it
-SHARPNESS = 4.0  # turns votes into odds
-STRANGENESS_WEIGHT = 0.3
+SHARPNESS = 5.0  # turns votes into odds
 STRANGENESS_SCALE = 0.1  # in units of margin
-REACH = 0.25  # of an answer: a squared distance between features, against the mean of the photos in hand
-OWN_DOUBT_POWER = 1.0
+REACH = 0.15  # of an answer: a squared distance between features, against the mean of the photos in hand
+OWN_PHOTO_WEIGHT = 0.1  # a spot is always like its surroundings, which says little of other photos
 NEIGHBOURHOOD = 0.04  # of the photo's side
 CLEARANCE = 0.06  # of the photo's width, from what is annotated or skipped, and between questions
 CLEARANCE_GRID_PX = 160
@@ -51,7 +50,7 @@ def survey(evidence: Evidence, image: Image, closed: Mask | None = None) -> Surv
     points, features = evidence.points, evidence.features
     odds = kernel.softmax(SHARPNESS * evidence.votes)
     strangeness = 0.5 - 0.5 * np.tanh(evidence.margin / STRANGENESS_SCALE)
-    doubt = (1 - odds.max(axis=0) + STRANGENESS_WEIGHT * strangeness) * _visible(image, points)
+    doubt = (1 - odds.max(axis=0) + strangeness) * _visible(image, points)
     aspect = image.shape[0] / image.shape[1]
     is_open = np.ones(len(points), bool) if closed is None else _clear_of(closed, points, aspect)
     doubt *= is_open
@@ -59,7 +58,9 @@ def survey(evidence: Evidence, image: Image, closed: Mask | None = None) -> Surv
     # An edge between two sure regions is doubtful too, but a dab there would teach some of each.
     spots = (points * (1, aspect) / (NEIGHBOURHOOD * aspect**0.5)).astype(np.float32)
     near = kernel.softmax(kernel.log_likeness(spots, spots))
-    promise = np.minimum(doubt, doubt @ near) ** OWN_DOUBT_POWER * (doubt > 0)
+    lengths = np.vecdot(features, features)
+    unevenness = np.maximum(lengths + lengths @ near - 2 * np.vecdot(features, near.T @ features), 0)
+    promise = np.minimum(doubt, doubt @ near) * np.exp(-unevenness / (unevenness.mean() + 1e-6))
     best = np.argsort(-promise, kind="stable")[:CANDIDATES]
     best = best[promise[best] > 0]
     witnesses = np.random.default_rng(0).permutation(len(points))[:WITNESSES]
@@ -87,9 +88,11 @@ def choose(surveys: Sequence[Survey], count: int) -> list[Choice]:
     witnesses, doubts = _witnesses(surveys)
     scale = _scale(witnesses)
     bearing = _likeness(features, witnesses, scale)
+    witness_photo = np.repeat(np.arange(len(surveys)), [len(each.witness_doubts) for each in surveys])
+    weighed = np.where(photo[:, None] == witness_photo, OWN_PHOTO_WEIGHT * bearing, bearing)
     chosen: list[Choice] = []
     while len(chosen) < count and promise.any():
-        worth = bearing @ doubts
+        worth = weighed @ doubts
         best = int(np.argmax(promise * (worth + 1e-9)))
         i, row = owners[best]
         x, y = surveys[i].points[row].tolist()
