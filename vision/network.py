@@ -6,9 +6,7 @@ from vision.arrays import Array, Image
 
 # The blocks whose output is used, by timm's names, with the pixels from one cell to the next.
 TAPS = {
-    "blocks.1.1": 4,
     "blocks.2.2": 8,
-    "blocks.3.3": 16,
     "blocks.4.1": 16,
     "blocks.5.0": 32,
     "blocks.5.2": 32,
@@ -26,6 +24,9 @@ class Network:
         self._session = onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
 
     def __call__(self, image: Image) -> dict[str, Array]:
-        """Each tap's map (rows, columns, channels). Cell (i, j) is centred on pixel (i, j) * stride."""
+        """Each tap's map (rows, columns, channels).
+
+        Cell (i, j) stands for the square, one stride wide, whose top left pixel is (i, j) * stride.
+        """
         maps = self._session.run(list(TAPS), {"image": image[None]})
         return {tap: batch[0] for tap, batch in zip(TAPS, maps, strict=True)}

@@ -11,11 +11,15 @@ from vision.labels import kernel
 from vision.labels.scores import Scored
 
 TEXTURE_CHANNELS = 40  # the first and finest of the network's maps
-TEXTURE_SCALE = 0.4
-COLOUR_SCALE = 8.0  # in CIELAB units
-REACH = 0.4  # of the photo's side
-PULL = 0.45  # the share of a point's class that comes from the others
+TEXTURE_SCALE = 0.32
+COLOUR_SCALES = np.array([14, 9, 9], np.float32)  # in CIELAB units; shade changes lightness most
+REACH = 0.45  # of the photo's side
+ROUNDS = 3
+SHARPNESS = 10.0  # turns votes into the shares that a point tells the others
+PULL = 0.4  # the share of a point's class that comes from the others
 DOUBT_PULL = 0.75  # and of its evidence for being known at all, which is noisier
+PRESENCE_GAIN = 0.015
+LEAST_PRESENCE = 0.03
 
 
 class Verdict(NamedTuple):
@@ -26,24 +30,29 @@ class Verdict(NamedTuple):
 
 
 class Context:
-    """A photo's anchors, a coarse grid of scored points, after they have heard each other once."""
+    """A photo's anchors, a coarse grid of scored points, after they have heard each other a few times."""
 
     def __init__(self, anchors: Scored, size: Size) -> None:
         self._reaches = np.array(size, np.float32) / (REACH * math.sqrt(size[0] * size[1]))
         self._traits = self._traits_of(anchors)
         self._anchors = anchors
         self._links = _links(self._traits, self._traits)
-        self._votes, self._evidence = _hear(anchors, anchors.scores, _evidence(anchors), self._links)
+        self._evidence = _doubt(anchors, _evidence(anchors), self._links)
+        self._votes = anchors.scores
+        for _ in range(ROUNDS):
+            self._votes = _vote(anchors, self._votes, self._links)
 
     def judge(self, scored: Scored) -> Verdict:
         """The verdict on the anchors themselves, or on any other points of the photo."""
         heard = self._links if scored is self._anchors else _links(self._traits, self._traits_of(scored))
-        votes, evidence = _hear(scored, self._votes, self._evidence, heard)
-        return Verdict(votes, evidence[:-2].max(axis=0), evidence[-2], evidence[-1])
+        evidence = _doubt(scored, self._evidence, heard)
+        return Verdict(
+            _vote(scored, self._votes, heard), evidence[:-2].max(axis=0), evidence[-2], evidence[-1]
+        )
 
     def _traits_of(self, scored: Scored) -> Array:
         texture = scored.features[:, :TEXTURE_CHANNELS] / TEXTURE_SCALE
-        return np.hstack([texture, scored.colours / COLOUR_SCALE, scored.points * self._reaches])
+        return np.hstack([texture, scored.colours / COLOUR_SCALES, scored.points * self._reaches])
 
 
 def _links(speakers: Array, listeners: Array) -> Array:
@@ -55,8 +64,13 @@ def _evidence(scored: Scored) -> Array:
     return np.vstack([scored.scores, scored.distance, scored.oddness])
 
 
-def _hear(own: Scored, votes: Array, evidence: Array, heard: Array) -> tuple[Array, Array]:
-    return (
-        (1 - PULL) * own.scores + PULL * kernel.softmax(kernel.SHARPNESS * votes) @ heard,
-        (1 - DOUBT_PULL) * _evidence(own) + DOUBT_PULL * evidence @ heard,
-    )
+def _vote(own: Scored, votes: Array, heard: Array) -> Array:
+    shares = kernel.softmax(SHARPNESS * votes)
+    # A close call goes to the class that is seen elsewhere in the photo.
+    presence = PRESENCE_GAIN * np.log(LEAST_PRESENCE + shares.mean(axis=1, keepdims=True))
+    mixed: Array = (1 - PULL) * own.scores + PULL * shares @ heard + presence
+    return mixed
+
+
+def _doubt(own: Scored, evidence: Array, heard: Array) -> Array:
+    return (1 - DOUBT_PULL) * _evidence(own) + DOUBT_PULL * evidence @ heard

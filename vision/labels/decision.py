@@ -10,11 +10,16 @@ from vision.labels.context import Verdict
 from vision.labels.features import colour_code
 
 FULL_CONFIDENCE = 0.65  # more proves nothing: a lone class scores 1 everywhere
-DISTANCE_WEIGHT = 2.0
-ODDNESS_WEIGHT = 3.5
-ALLOWANCE = 0.36
-SPARSE_ALLOWANCE = 0.4  # among few examples, even a taught thing is far from the nearest
-SAME_DISTANCE = 0.2
+DISTANCE_WEIGHT = 1.0
+ODDNESS_WEIGHT = 1.8
+ALLOWANCE = 0.17
+SPARSE_ALLOWANCE = 0.37  # among few examples, even a taught thing is far from the nearest
+CLEAR_CONFIDENCE = 0.84  # a model's usual best score on its own examples, if its classes are distinct
+CROWDING_GAIN = 1.5
+MOST_CROWDING_ALLOWANCE = 0.2
+USUAL_STRANGENESS = 0.5  # of the most familiar quarter of a new photo from the teaching's camera
+MOST_SHIFT = 0.2
+SAME_DISTANCE = 0.4
 # In the colour code, where 0.1 is 20 units of lightness, or grey against a faint tint.
 COLOUR_TOLERANCE = 0.3
 PLAIN_COLOUR_TOLERANCE = 0.12
@@ -36,23 +41,39 @@ def decide(model: Bundle, verdict: Verdict, colours: Array) -> Decision:
     votes, trust = verdict.votes, model["trust_in_axes"]
     if np.mean(colours[:, 0] > DARK_LIGHTNESS) < 0.01:
         return Decision(votes, np.full_like(verdict.distance, -1))
-    margin = np.minimum(verdict.confidence, FULL_CONFIDENCE) - DISTANCE_WEIGHT * verdict.distance
-    margin += ALLOWANCE + SPARSE_ALLOWANCE * (1 - trust) ** 2
+    margin = np.minimum(verdict.confidence, FULL_CONFIDENCE) + _allowance(model)
+    strangeness = DISTANCE_WEIGHT * verdict.distance
 
     spread = colours.std(axis=0).max()
     mismatch = _colour_mismatch(model, colours)
     if spread > PLAIN_SPREAD:
-        margin -= ODDNESS_WEIGHT * trust * verdict.oddness
+        strangeness += ODDNESS_WEIGHT * trust * verdict.oddness
+        strangeness -= trust * _shift(strangeness)
         mismatch /= COLOUR_TOLERANCE**2
     else:
         # The network sets each cell against its whole frame, so all plain frames look alike to it, and
         # all look odd. Colour is what tells them apart.
         mismatch /= PLAIN_COLOUR_TOLERANCE**2
         votes = votes - mismatch
+    margin -= strangeness
     if spread < BLANK_SPREAD and np.hypot(*colours[:, 1:].mean(axis=0)) < BLANK_CHROMA:
         # A covered lens or a failed exposure, unless a lesson looked just the same.
         margin = np.minimum(margin, SAME_DISTANCE - verdict.distance)
     return Decision(votes, np.minimum(margin, 1 - mismatch[votes.argmax(axis=0), np.arange(len(colours))]))
+
+
+def _allowance(model: Bundle) -> Array:
+    """Classes that are many or alike share their scores, so a low score says less."""
+    crowding = CROWDING_GAIN * (CLEAR_CONFIDENCE - model["usual_confidence"])
+    sparseness = SPARSE_ALLOWANCE * (1 - model["trust_in_axes"]) ** 2
+    allowance: Array = ALLOWANCE + sparseness + np.clip(crowding, 0, MOST_CROWDING_ALLOWANCE)
+    return allowance
+
+
+def _shift(strangeness: Array) -> float:
+    """How much another lens or light has made the whole photo strange. Bounded: all of it may be new."""
+    quarter = len(strangeness) // 4
+    return min(max(float(np.partition(strangeness, quarter)[quarter]) - USUAL_STRANGENESS, 0), MOST_SHIFT)
 
 
 def _colour_mismatch(model: Bundle, colours: Array) -> Array:

@@ -48,9 +48,10 @@ def describe(sight: Sight, points: Array, colour: Array) -> Array:
     on_canvas = _on_canvas(sight.levelled, points)
     parts = []
     for tap, weight in TAP_WEIGHTS.items():
-        part = _interpolate(sight.maps[tap], on_canvas / TAPS[tap])
-        part *= weight / (np.sqrt(np.vecdot(part, part))[:, None] + 1e-6)
-        parts.append(part)
+        cells = sight.maps[tap]
+        # Scaled before they are mixed, or a cell that responds strongly would spill over its neighbours.
+        cells = cells * (weight / (np.sqrt(np.vecdot(cells, cells))[..., None] + 1e-6))
+        parts.append(_interpolate(cells, on_canvas / TAPS[tap]))
     return np.hstack([*parts, colour_code(colour)])
 
 

@@ -4,11 +4,11 @@ import numpy as np
 
 from vision.arrays import Array
 
-WIDTH = 2.1  # of the kernel, in feature units; fixed, since a few dabs cannot tell how much a class varies
+WIDTH = 1.5  # of the kernel, in feature units; fixed, since a few dabs cannot tell how much a class varies
 SHARPNESS = 6.0  # turns scores, which run from about 0 to 1, into odds
 BANDS_DEG = np.array([-20, -7, 0, 7, 20], np.float32)
 BAND_WIDTH_DEG = 10.0
-BAND_WEIGHT = 0.07
+BAND_WEIGHT = 0.14
 
 
 def log_likeness(these: Array, those: Array, out: Array | None = None) -> Array:

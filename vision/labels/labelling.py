@@ -11,6 +11,7 @@ from vision.labels.context import Context
 from vision.labels.decision import Decision, decide
 from vision.labels.edges import Edges
 from vision.labels.features import FINE_CELLS, grid_points, grid_size
+from vision.labels.neighbours import settle
 from vision.labels.scores import Scored, score
 from vision.sight import Sight
 
@@ -63,7 +64,9 @@ class Labelling:
         votes, margin = self._decide(score(self._model, self._sight, grid_points((columns, rows))))
         present = np.unique(votes.argmax(axis=0))
         edges = Edges(image, size)
-        classes = self._taught[present][edges.winners(votes[present].reshape(-1, rows, columns))]
+        classes = self._taught[present][
+            edges.winners(settle(image, votes[present].reshape(-1, rows, columns)))
+        ]
         if not guess:
             classes[edges.snap(margin.reshape(rows, columns)) <= 0] = UNKNOWN
         return np.asarray(cv2.resize(classes, size, interpolation=cv2.INTER_NEAREST_EXACT), np.uint8)

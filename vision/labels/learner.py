@@ -9,12 +9,11 @@ from vision.labels import kernel
 from vision.labels.lesson import Lesson
 from vision.labels.sample import Sample, draw
 
-DIMENSIONS = 112
-PROTOTYPES = 448
-RIDGE = 0.15
-LOGISTIC_STEPS = 6
+DIMENSIONS = 96
+PROTOTYPES = 416
+RIDGE = 0.3
+LOGISTIC_STEPS = 3
 STEP_SIZE = 4.0
-RARITY_GAIN = 1.5
 MOST_RARITY_BOOST = 0.15  # small, so that one dab cannot take over a class taught at length
 HALF_TRUST_EXAMPLES = 2000
 PALETTE_STEP = 0.08
@@ -68,12 +67,12 @@ def _fit(sample: Sample, taught: Array) -> Bundle:
     design -= usual
 
     truth = (sample.classes == taught[:, None]).astype(np.float32)
-    weights, level, inverse = _regress(design, truth, sample.weights, RIDGE * penalty)
+    weights, level, inverse, confidence = _regress(design, truth, sample.weights, RIDGE * penalty)
     # The best fit to the same targets without elevation, from the inverse of a block matrix.
     without = weights - weights[:, count:] @ np.linalg.solve(inverse[count:, count:], inverse[count:])
     # A class with few examples covers little of its own variety, and would lose every close call.
-    rarity = 1 / len(taught) - truth @ sample.weights / len(design)
-    level += np.clip(RARITY_GAIN * rarity, -MOST_RARITY_BOOST, MOST_RARITY_BOOST)
+    rarity = 1 - len(taught) * (truth @ sample.weights) / len(design)
+    level += MOST_RARITY_BOOST * np.maximum(rarity, 0) ** 2
     return {
         "mean": mean,
         "axes": axes,
@@ -84,14 +83,18 @@ def _fit(sample: Sample, taught: Array) -> Bundle:
         "weights_without_horizon": without[:, :count],
         "bias_without_horizon": level - without @ usual,
         "usual_remainder": spread[:-DIMENSIONS].sum(keepdims=True) / kernel.WIDTH**2 / 2,
+        "usual_confidence": np.array([confidence]),
         "trust_in_axes": np.array([len(points) / (len(points) + HALF_TRUST_EXAMPLES)]),
     }
 
 
-def _regress(design: Array, truth: Array, weights: Array, penalty: Array) -> tuple[Array, Array, Array]:
+def _regress(
+    design: Array, truth: Array, weights: Array, penalty: Array
+) -> tuple[Array, Array, Array, float]:
     """Ridge regression, then a few steps toward logistic regression that reuse its inverse.
 
-    `design` is centred, and is overwritten. Returns each class's weights and level, and the inverse.
+    `design` is centred, and is overwritten. Returns each class's weights and level, the inverse, and an
+    example's mean best score.
     """
     root = np.sqrt(weights)
     design *= root[:, None]
@@ -109,4 +112,4 @@ def _regress(design: Array, truth: Array, weights: Array, penalty: Array) -> tup
         scores = fit @ design.T / root + level[:, None]
         errors = truth - kernel.softmax(kernel.SHARPNESS * scores)
         fit, level = solve(scores + errors * (STEP_SIZE / kernel.SHARPNESS))
-    return fit, level, inverse
+    return fit, level, inverse, float(scores.max(axis=0).mean())

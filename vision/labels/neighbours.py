@@ -1,0 +1,43 @@
+"""Let each small cell of a photo side with the nearby cells of its own colour."""
+
+import cv2
+import numpy as np
+
+from vision.arrays import Array, Image
+from vision.labels import kernel
+from vision.labels.features import grid_size, lab
+
+CELLS = 160 * 120
+MOST_VOTES = 12 * CELLS  # with more classes than that in one photo, cells grow, to bound memory
+REACHES = (1, 3, 6)  # in cells, in each of eight directions
+CONTRAST_SHARE = 0.3  # of a cell's mean difference from its neighbours, at which it heeds one less
+LEAST_CONTRAST = 0.3  # in CIELAB units
+PULL = 0.7
+ROUNDS = 4
+
+
+def settle(image: Image, votes: Array) -> Array:
+    """Coarse votes (choices, rows, columns) on a finer grid, after some mean-field rounds."""
+    grid = grid_size(votes.shape[:0:-1], min(CELLS, MOST_VOTES // len(votes)))
+    colours = np.moveaxis(
+        lab(np.asarray(cv2.resize(image, grid, interpolation=cv2.INTER_AREA), np.uint8)), 2, 0
+    )
+    colours = np.ascontiguousarray(colours)
+    contrast = np.stack([np.sqrt(np.square(each - colours).sum(axis=0)) for each in _around(colours)])
+    contrast /= -(CONTRAST_SHARE * contrast.mean(axis=0) + LEAST_CONTRAST)
+    heed = PULL * kernel.softmax(contrast)
+    settled = own = np.stack([cv2.resize(plane, grid) for plane in votes])
+    for _ in range(ROUNDS):
+        heard = _around(kernel.softmax(kernel.SHARPNESS * settled))
+        settled = own.copy()
+        for weight, shares in zip(heed, heard, strict=True):
+            settled += weight * shares
+    return settled
+
+
+def _around(planes: Array) -> list[Array]:
+    """The planes as each neighbour has them."""
+    edge, (_, rows, columns) = max(REACHES), planes.shape
+    padded = np.pad(planes, ((0, 0), (edge, edge), (edge, edge)), "edge")
+    steps = [(y * reach, x * reach) for reach in REACHES for y in (-1, 0, 1) for x in (-1, 0, 1) if y or x]
+    return [padded[:, edge + y : edge + y + rows, edge + x : edge + x + columns] for y, x in steps]
