@@ -14,6 +14,7 @@ TEXTURE_CHANNELS = 40  # the first and finest of the network's maps
 TEXTURE_SCALE = 0.32
 COLOUR_SCALES = np.array([14, 9, 9], np.float32)  # in CIELAB units; shade changes lightness most
 REACH = 0.45  # of the photo's side
+CLOSENESS = 1.3  # a point between anchors is pickier: unlike them, it has no link to itself
 ROUNDS = 3
 SHARPNESS = 10.0  # turns votes into the shares that a point tells the others
 PULL = 0.4  # the share of a point's class that comes from the others
@@ -44,7 +45,9 @@ class Context:
 
     def judge(self, scored: Scored) -> Verdict:
         """The verdict on the anchors themselves, or on any other points of the photo."""
-        heard = self._links if scored is self._anchors else _links(self._traits, self._traits_of(scored))
+        heard = self._links
+        if scored is not self._anchors:
+            heard = _links(CLOSENESS * self._traits, CLOSENESS * self._traits_of(scored))
         evidence = _doubt(scored, self._evidence, heard)
         return Verdict(
             _vote(scored, self._votes, heard), evidence[:-2].max(axis=0), evidence[-2], evidence[-1]

@@ -12,7 +12,7 @@ from vision.network import TAPS
 from vision.sight import Sight
 
 TAP_WEIGHTS = {"blocks.2.2": 0.8, "blocks.4.1": 1.0, "blocks.5.2": 1.4}
-COLOUR_PX = 8
+COLOUR_PX = 4
 COLOUR_WEIGHT = 0.1
 FINE_CELLS = 40 * 30
 

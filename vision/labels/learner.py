@@ -13,7 +13,7 @@ DIMENSIONS = 96
 PROTOTYPES = 416
 RIDGE = 0.3
 LOGISTIC_STEPS = 3
-STEP_SIZE = 4.0
+STEP_SIZE = 8.0
 MOST_RARITY_BOOST = 0.15  # small, so that one dab cannot take over a class taught at length
 HALF_TRUST_EXAMPLES = 2000
 PALETTE_STEP = 0.08
@@ -110,6 +110,8 @@ def _regress(
     fit, level = solve(truth)
     for _ in range(LOGISTIC_STEPS):
         scores = fit @ design.T / root + level[:, None]
-        errors = truth - kernel.softmax(kernel.SHARPNESS * scores)
+        shares = kernel.softmax(kernel.SHARPNESS * scores)
+        # An example that the rest flatly contradict is likely a slip of the brush, and pulls less.
+        errors = (truth - shares) * np.sqrt((truth * shares).sum(axis=0))
         fit, level = solve(scores + errors * (STEP_SIZE / kernel.SHARPNESS))
     return fit, level, inverse, float(scores.max(axis=0).mean())

@@ -9,7 +9,7 @@ from vision.labels.features import grid_size, lab
 
 CELLS = 160 * 120
 MOST_VOTES = 12 * CELLS  # with more classes than that in one photo, cells grow, to bound memory
-REACHES = (1, 3, 6)  # in cells, in each of eight directions
+REACHES = (2, 5, 10)  # in cells, in each of eight directions
 CONTRAST_SHARE = 0.3  # of a cell's mean difference from its neighbours, at which it heeds one less
 LEAST_CONTRAST = 0.3  # in CIELAB units
 PULL = 0.7
