@@ -57,14 +57,18 @@ class Pupil:
     def __init__(self, pool: list[Scene], class_count: int) -> None:
         self.pool, self.class_count = pool, class_count
         self.marked: dict[int, Annotation] = {}
+        self.closed = [np.zeros_like(scene.truth) for scene in pool]
         self.lessons: dict[int, labels.Lesson] = {}
 
     def answer(self, number: int, x: float, y: float) -> None:
         scene = self.pool[number]
-        if (true := int(scene.truth_at(np.array([[x, y]]))[0])) == UNKNOWN:
-            return  # the answer is spent all the same
+        spot = int(y * scene.truth.shape[0]), int(x * scene.truth.shape[1])
+        if (true := int(scene.truth[spot])) == UNKNOWN:
+            self.closed[number][spot] = 1  # skipped, and the answer is spent all the same
+            return
         dab = Annotation.dab(str(true), scene.truth.shape[::-1], x, y, DAB_RADIUS)
         marked = self.marked[number] = overlaid(self.marked[number], dab) if number in self.marked else dab
+        self.closed[number][dab.mask != UNKNOWN] = 1
         remembered = cast(Network, lambda canvas: scene.sight.maps)
         bundle: Bundle = labels.study(remembered, scene.image, scene.pose, marked.mask)
         self.lessons[number] = labels.Lesson(
@@ -82,10 +86,10 @@ def asked(pupil: Pupil, random: np.random.Generator) -> list[Spot]:
         pupil.labeller(),
     )
     for number in numbers:
-        scene, marked = pupil.pool[number], pupil.marked.get(number)
+        scene = pupil.pool[number]
         evidence = learned.label(scene.sight).evidence()
         assert evidence
-        surveys.append(questions.survey(evidence, scene.image, marked.mask != UNKNOWN if marked else None))
+        surveys.append(questions.survey(evidence, scene.image, pupil.closed[number]))
     return [(numbers[each.survey], each.x, each.y) for each in questions.choose(surveys, ROUND)]
 
 

@@ -18,6 +18,7 @@ REACH = 0.15  # of an answer: a squared distance between features, against the m
 OWN_PHOTO_WEIGHT = 0.1  # a spot is always like its surroundings, which says little of other photos
 NEIGHBOURHOOD = 0.04  # of the photo's side
 CLEARANCE = 0.06  # of the photo's width, from what is annotated or skipped, and between questions
+BORDER = 0.04  # of the photo: a ring there would be cut off
 CLEARANCE_GRID_PX = 160
 DARKEST = 20  # of 255: nobody can say what a darker spot shows
 LEAST_CONTRAST = 2.0  # a photo whose pixels vary less is blank
@@ -61,6 +62,7 @@ def survey(evidence: Evidence, image: Image, closed: Mask | None = None) -> Surv
     lengths = np.vecdot(features, features)
     unevenness = np.maximum(lengths + lengths @ near - 2 * np.vecdot(features, near.T @ features), 0)
     promise = np.minimum(doubt, doubt @ near) * np.exp(-unevenness / (unevenness.mean() + 1e-6))
+    promise[(abs(points - 0.5) > 0.5 - BORDER).any(axis=1)] = 0
     best = np.argsort(-promise, kind="stable")[:CANDIDATES]
     best = best[promise[best] > 0]
     witnesses = np.random.default_rng(0).permutation(len(points))[:WITNESSES]
