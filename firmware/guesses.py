@@ -11,12 +11,10 @@ from store.checksum import digest
 from store.fact import Draft
 from store.formats.annotation import Annotation
 from store.formats.writing import Picture, Writer
-from store.records import CLASS, LESSON
+from store.records import CLASS, GUESS, LESSON
 from store.register import Register
 from store.store import Store
 from vision.arrays import Mask
-
-GUESS = "guess"  # a kind of fact: True, under a digest of the mask
 
 
 def write_labelme_guess(

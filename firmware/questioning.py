@@ -16,12 +16,11 @@ from firmware.teaching import DAB_RADIUS, annotation_of, check_spot
 from store.errors import LookbackError
 from store.fact import Draft
 from store.facts import Action
-from store.records import FRAME, LESSON, Shot, content_of
+from store.records import FRAME, LESSON, SKIP, Shot, content_of
 from store.store import Store
 from vision import labels, questions
 from vision.arrays import UNKNOWN, Mask
 
-SKIP = "skip"  # a kind of fact. Its key is a photo's digest; its value, the x and y of each skipped spot
 POOL_FRAMES = 32  # looked at for one batch of questions
 MOST_LISTED = 20_000  # to draw them from. Frames' keys are digests or random, so the first are a fair sample
 MOST_GUESSES = 5

@@ -8,6 +8,8 @@ FRAME = "frame"  # Shot
 LESSON = "lesson"  # Lesson
 VIEW = "view"  # View
 CALIBRATION = "calibration"  # Calibration
+GUESS = "guess"  # True, under a digest of a mask that went out for correction
+SKIP = "skip"  # the x and y of each spot of a photo that is not to be asked about
 CLASS = "class"  # a name
 PLACE = "place"  # a name
 
