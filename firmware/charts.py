@@ -6,6 +6,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from firmware.lettering import legible
 from vision.arrays import Array
 
 CELL_INCHES = 0.5
@@ -28,7 +29,9 @@ def confusion_figure(counts: Array, names: Sequence[str], title: str = "", ax: A
     totals = counts.sum(axis=1, keepdims=True)
     percent = 100 * counts / np.where(totals > 0, totals, 1)
     ax.imshow(percent, cmap="Blues", vmin=0, vmax=100)
-    rows = [name if len(name) <= LONGEST_NAME else name[: LONGEST_NAME - 1] + "…" for name in names]
+    rows = [
+        name if len(name) <= LONGEST_NAME else name[: LONGEST_NAME - 1] + "…" for name in map(legible, names)
+    ]
     columns = [*rows, "unknown"][: counts.shape[1]]
     ax.set_xticks(range(len(columns)), columns, rotation=45, ha="right", parse_math=False)
     ax.set_yticks(range(len(rows)), rows, parse_math=False)

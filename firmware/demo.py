@@ -15,6 +15,7 @@ from firmware import pictures
 from firmware.analysis import Analyst
 from firmware.daemon import Daemon
 from firmware.labelling import class_names
+from firmware.lettering import font
 from firmware.results import PLACE
 from firmware.shots import image_of, pose_of
 from firmware.teaching import Teacher
@@ -130,9 +131,7 @@ class _Story:
         for name, x, y in self._dabs[0]:
             draw.circle((x, y), DAB_RADIUS_PX, class_colour(name), "white", 2)
             at = (x, y + DAB_RADIUS_PX + 3)
-            draw.text(
-                at, name, "white", pictures.font(14), anchor="mt", stroke_width=2, stroke_fill=pictures.INK
-            )
+            draw.text(at, name, "white", font(14), anchor="mt", stroke_width=2, stroke_fill=pictures.INK)
 
         image, pose = image_of(store, shot, pixels), pose_of(store, shot)
         mask = learned.labeller.label(

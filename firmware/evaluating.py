@@ -7,9 +7,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from firmware.analysis import Analyst
-from firmware.labelling import class_names
+from firmware.labelling import NoLessonsError, class_names
 from firmware.shots import image_of, pose_of
-from store.errors import LookbackError
 from store.names import counted
 from store.records import Lesson
 from vision.arrays import UNKNOWN, Array, Bundle
@@ -57,7 +56,7 @@ class Evaluation:
             if mixed[true, said] >= NOTABLE_SHARE:
                 yield (
                     f'{mixed[true, said]:.0%} of "{names[true]}" is called "{names[said]}". '
-                    "Mark both on photos where they look alike, or merge them if they are one thing."
+                    "Mark both on photos where they look alike."
                 )
             mixed[true, said] = mixed[said, true] = 0
         for row in np.argsort(-called[:, -1], kind="stable"):
@@ -73,9 +72,7 @@ class Evaluation:
 def evaluate(analyst: Analyst) -> Evaluation:
     engine, taught = analyst.engine, analyst.lessons.taught()
     if not taught.classes:
-        raise LookbackError(
-            f"{engine.store.folder}: has no lessons yet. Import photos with their labels first"
-        )
+        raise NoLessonsError(engine.store)
     count, shown = len(taught.classes), [set(each.classes) - {UNKNOWN} for each in taught.lessons]
     groups = left_out(shown)
     areas, judged = np.zeros((count, count + 1)), 0

@@ -155,7 +155,10 @@ class _Importer:
             self._feedback.warn(f"{file}: nothing is annotated, so {effect}")
             return
         shot = known or keep_photo(self._store, photo, path)
-        self._count("lesson", not self._stands(shot, annotation) and self._teacher.lesson(shot, annotation))
+        self._count(
+            "lesson",
+            not self._stands(shot, annotation) and self._teacher.lesson(shot, annotation, self._confirmed),
+        )
 
     def _stands(self, shot: Shot, annotation: Annotation) -> bool:
         """Whether this is the photo's lesson as it now is, after any dabs and renaming."""
@@ -175,6 +178,8 @@ class _Importer:
             self.imported.views[photos[0][0].digest] = found.first
 
     def _frame(self, photo: Photo, path: Path) -> None:
+        if self._confirmed:
+            raise BadFileError(path, "has no guess beside it to confirm")
         if self._is_repeat("frame", photo, path, None):
             return
         facts = self._store.facts

@@ -6,9 +6,9 @@ from pathlib import Path
 from firmware import pictures
 from firmware.analysis import Analyst
 from firmware.guesses import write_guess
-from firmware.labelling import class_names
+from firmware.labelling import NoLessonsError, class_names
 from firmware.shots import measured_with, pose_from
-from store.errors import BadFileError, LookbackError
+from store.errors import BadFileError
 from store.formats.files import read_bytes
 from store.formats.folders import find_photos
 from store.formats.photo import decode, read_photo
@@ -22,9 +22,7 @@ def label_files(analyst: Analyst, paths: Sequence[Path], out: Path, guess: bool,
     """Write each photo's label map and overlay. Returns how many were done."""
     engine, feedback = analyst.engine, analyst.engine.feedback
     if (learned := analyst.lessons.learned()) is None:
-        raise LookbackError(
-            f"{engine.store.folder}: has no lessons yet. Import photos with their labels first"
-        )
+        raise NoLessonsError(engine.store)
     photos = feedback.needed(find_photos(paths), paths)
     classes = list(map(class_names(engine.store).__getitem__, learned.classes))
     writer = Writer(out, form, classes)

@@ -15,7 +15,7 @@ from firmware.shots import image_of, pose_of
 from firmware.teaching import annotation_of
 from store import records
 from store.checksum import digest
-from store.errors import DamageError
+from store.errors import DamageError, LookbackError
 from store.records import CLASS, LESSON
 from store.register import Register, Roll
 from store.store import Store
@@ -26,6 +26,11 @@ from vision.labels import Lesson
 from vision.versions import VERSIONS
 
 ID_BYTES = 12
+
+
+class NoLessonsError(LookbackError):
+    def __init__(self, store: Store) -> None:
+        super().__init__(f"{store.folder}: has no lessons yet. Import some, or start with `lookback dab`")
 
 
 @dataclass(frozen=True)

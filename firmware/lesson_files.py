@@ -33,9 +33,13 @@ def lesson_names(store: Store) -> dict[str, str]:
     }
 
 
-def find_lesson(store: Store, names: dict[str, str], word: str) -> str:
+def lessons_called(names: dict[str, str], word: str) -> list[str]:
     wanted = {word.casefold(), PurePath(word).stem.casefold()}
-    keys = [key for key, name in names.items() if name.casefold() in wanted or word in (key, key[:ID_LENGTH])]
+    return [key for key, name in names.items() if name.casefold() in wanted or word in (key, key[:ID_LENGTH])]
+
+
+def find_lesson(store: Store, names: dict[str, str], word: str) -> str:
+    keys = lessons_called(names, word)
     if len(keys) != 1:
         raise LookbackError(f'{store.folder}: has no one lesson called "{word}". See `lookback lessons list`')
     return keys[0]

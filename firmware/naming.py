@@ -38,18 +38,25 @@ def existing(register: Register, name: str) -> str:
 def add(facts: Facts, kind: str, names: list[str]) -> list[str]:
     """List names that nothing is taught of yet. Returns those that are new."""
     register = Register(facts, kind)
-    new = {fold(name): name for name in (checked(name, kind) for name in names) if not register.find(name)}
+    new = {
+        fold(name): name
+        for name in (checked(name, kind) for name in names)
+        if not register.find(name, former=False)
+    }
     if kind == CLASS and register.count() + len(new) > MOST_CLASSES:
         raise LookbackError(f"a store takes at most {MOST_CLASSES} classes")
     if new:
-        facts.commit([Draft(listing_of(kind), register.enrol(name), True) for name in new.values()], Action())
+        facts.commit(
+            [Draft(listing_of(kind), register.enrol(name, former=False), True) for name in new.values()],
+            Action(),
+        )
     return list(new.values())
 
 
 def rename(facts: Facts, kind: str, old: str, new: str) -> str:
     register = Register(facts, kind)
     key, new = existing(register, old), checked(new, kind)
-    if register.find(new) not in (None, key):
+    if register.find(new, former=False) not in (None, key):
         raise LookbackError(f'there is a {kind} called "{new}" already. To make the two one, merge them')
     facts.commit([Draft(kind, key, new)], Action())
     return new

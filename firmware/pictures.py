@@ -1,15 +1,13 @@
 """Pictures that show what Lookback saw."""
 
 from collections.abc import Sequence
-from functools import cache
-from importlib.util import find_spec
-from pathlib import Path
 
 import cv2
 import numpy as np
-from PIL import Image, ImageDraw, ImageFont
+from PIL import Image, ImageDraw
 
-from store.formats.masks import class_colour
+from firmware.lettering import font, legible
+from store.formats.colours import class_colour
 from vision import arrays
 from vision.arrays import UNKNOWN, Array, Mask
 from vision.geometry import Pose
@@ -17,15 +15,6 @@ from vision.geometry import Pose
 PAPER, INK, HORIZON, UNKNOWN_GREY = (250, 250, 247), (30, 30, 30), (255, 230, 0), (20, 20, 20)
 SHORTEST_SIDE_PX, LONGEST_SIDE_PX = 640, 960  # of an overlay's longer side
 LEGEND_ROW_PX = 28
-
-
-@cache
-def font(size_px: int, bold: bool = False) -> ImageFont.FreeTypeFont:
-    """DejaVu Sans, which has accents, Greek and Cyrillic. Matplotlib ships it, but is slow to import."""
-    matplotlib = find_spec("matplotlib")
-    assert matplotlib and matplotlib.origin
-    name = "DejaVuSans-Bold.ttf" if bold else "DejaVuSans.ttf"
-    return ImageFont.truetype(Path(matplotlib.origin).parent / "mpl-data/fonts/ttf" / name, size_px)
 
 
 def overlay(image: arrays.Image, mask: Mask, classes: Sequence[str], pose: Pose) -> Image.Image:
@@ -42,7 +31,7 @@ def overlay(image: arrays.Image, mask: Mask, classes: Sequence[str], pose: Pose)
     picture = Image.fromarray(tinted)
 
     shares = np.bincount(mask.ravel(), minlength=256) / mask.size
-    names = dict(enumerate(classes)) | {UNKNOWN: "unknown"}
+    names = dict(enumerate(map(legible, classes))) | {UNKNOWN: "unknown"}
     entries: list[tuple[tuple[int, ...] | None, str]] = [
         (tuple(palette[i].tolist()), f"{names[i]} {'<1%' if shares[i] < 0.005 else format(shares[i], '.0%')}")
         for i in sorted(names, key=lambda i: -shares[i])
@@ -100,7 +89,7 @@ def matches(first: arrays.Image, second: arrays.Image, ends: Array, depth: Array
 
 def captioned(picture: Image.Image, title: str) -> Image.Image:
     caption = Image.new("RGB", (picture.width, 38), PAPER)
-    ImageDraw.Draw(caption).text((8, 9), title, INK, font(17, bold=True))
+    ImageDraw.Draw(caption).text((8, 9), legible(title), INK, font(17, bold=True))
     return stacked([caption, picture])
 
 

@@ -10,7 +10,7 @@ from PIL import Image, ImageDraw, ImageOps
 
 from firmware import pictures
 from firmware.analysis import Analyst
-from firmware.labelling import Learned, class_names
+from firmware.labelling import Learned, NoLessonsError, class_names
 from firmware.shots import image_of, pose_of
 from firmware.teaching import DAB_RADIUS, annotation_of, check_spot
 from store.errors import LookbackError
@@ -64,9 +64,7 @@ class Questioner:
 
     def _learned(self) -> Learned:
         if (learned := self._lessons.learned()) is None:
-            raise LookbackError(
-                f"{self._store.folder}: has no lessons yet. Import some, or start with `lookback dab`"
-            )
+            raise NoLessonsError(self._store)
         return learned
 
     def _pool(self, learned: Learned) -> tuple[list[tuple[str, Shot]], list[questions.Survey]]:

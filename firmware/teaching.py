@@ -2,7 +2,7 @@
 
 import base64
 from collections.abc import Sequence
-from functools import cached_property
+from functools import cached_property, reduce
 
 from firmware.naming import MOST_CLASSES, checked
 from store.checksum import digest
@@ -12,7 +12,20 @@ from store.facts import Action
 from store.formats.annotation import NOT_CLASSES, Annotation, overlaid
 from store.formats.photo import decode
 from store.names import fold, tidy
-from store.records import CLASS, LESSON, PLACE, VIEW, Lesson, Shot, View, content_of, has_pose, shots_in
+from store.records import (
+    CLASS,
+    LESSON,
+    PLACE,
+    REFUSAL,
+    VIEW,
+    Dab,
+    Lesson,
+    Shot,
+    View,
+    content_of,
+    has_pose,
+    shots_in,
+)
 from store.register import Register
 from store.store import Store
 
@@ -30,45 +43,70 @@ class Teacher:
     def _places(self) -> Register:
         return Register(self._facts, PLACE)
 
-    def lesson(self, shot: Shot, annotation: Annotation) -> bool:
-        """Teach what parts of a photo show, in place of any earlier lesson on that photo."""
+    def lesson(self, shot: Shot, annotation: Annotation, insist: bool = False) -> bool:
+        """Teach what parts of a photo show, in place of any earlier file's lesson on that photo.
+
+        What was undone or removed does not return, unless a person insists.
+        """
         key = content_of(shot)
         standing = self._facts.get(LESSON, key)
         shot = _with_known_pose(shot, standing)
         taught_as = digest(annotation.digest, shot.get("pose"))
         same = self._same(LESSON, key, taught_as)
-        if standing in same or (same and self._facts.index.is_undone(same[-1])):
+        undone = same and self._facts.index.is_undone(same[-1])
+        if standing in same or (not insist and (undone or self._facts.get(REFUSAL, digest(key, taught_as)))):
             return False
-        self._teach(shot, annotation, taught_as)
+        dabs = standing.value.get("dabs", []) if standing else []
+        self._teach(shot, reduce(overlaid, [*self._drawn(shot, dabs), annotation]), taught_as, dabs)
         return True
 
-    def _teach(self, shot: Shot, annotation: Annotation, taught_as: str) -> None:
-        register = Register(self._facts, CLASS)
-        new = sum(register.find(name) is None for name in annotation.classes)
-        if register.count() + new > MOST_CLASSES:
-            raise BadFileError(shot["source"], f"its lesson would make more than {MOST_CLASSES} classes")
-        classes = [register.enrol(name) for name in annotation.classes]
-        mask = base64.b64encode(annotation.to_png()).decode()
-        self._commit(
-            LESSON, content_of(shot), Lesson(shot=shot, classes=classes, mask=mask, taught_as=taught_as)
-        )
-
-    def dab(self, shot: Shot, name: str, x: float, y: float, radius: float = DAB_RADIUS) -> bool:
+    def dab(self, shot: Shot, name: str, x: float, y: float, radius: float = DAB_RADIUS) -> None:
         """Add a disc of one class to a photo's lesson. x, y and the radius are shares of its size."""
-        name = checked(name, CLASS)
+        name, classes = checked(name, CLASS), Register(self._facts, CLASS)
         check_spot(x, y)
-        annotation = Annotation.dab(name, decode(self._store.photos.get(shot["photo"]), 1)[1], x, y, radius)
+        self._check_room(classes, [name], shot)
+        new = classes.enrol(name), x, y, radius
+        layers, taught_as, dabs = self._drawn(shot, [new]), "", [new]
         if standing := self._facts.get(LESSON, content_of(shot)):
-            annotation = overlaid(named_annotation(standing.value, Register(self._facts, CLASS)), annotation)
-        # The file that the lesson came from is still known, so importing it again does not wipe the dab.
-        taught_as = standing.value["taught_as"] if standing else ""
-        self._teach(_with_known_pose(shot, standing), annotation, taught_as)
-        return True
+            layers.insert(0, named_annotation(standing.value, classes))
+            # The file that the lesson came from is still known, so importing it again changes nothing.
+            taught_as, dabs = standing.value["taught_as"], [*standing.value.get("dabs", []), new]
+        self._teach(_with_known_pose(shot, standing), reduce(overlaid, layers), taught_as, dabs)
 
     def withdraw_lesson(self, key: str) -> bool:
-        if standing := self._facts.get(LESSON, key):
+        """For a file that has been emptied. Dabs were never its own, so they stay."""
+        if not (standing := self._facts.get(LESSON, key)) or not standing.value["taught_as"]:
+            return False
+        shot, dabs = standing.value["shot"], standing.value.get("dabs", [])
+        if drawn := self._drawn(shot, dabs):
+            self._teach(shot, reduce(overlaid, drawn), "", dabs)
+        else:
             self._commit(LESSON, key, None)
-        return bool(standing)
+        return True
+
+    def remove_lesson(self, lesson: Fact) -> None:
+        self._commit(LESSON, lesson.key, None)
+        self._commit(REFUSAL, digest(lesson.key, lesson.value["taught_as"]), True)
+
+    def _drawn(self, shot: Shot, dabs: Sequence[Dab]) -> list[Annotation]:
+        if not dabs:
+            return []
+        classes, size = Register(self._facts, CLASS), decode(self._store.photos.get(shot["photo"]), 1)[1]
+        return [Annotation.dab(name, size, *disc) for key, *disc in dabs if (name := classes.name(key))]
+
+    def _check_room(self, classes: Register, names: Sequence[str], shot: Shot) -> None:
+        if classes.count() + sum(classes.find(name) is None for name in names) > MOST_CLASSES:
+            raise BadFileError(shot["source"], f"its lesson would make more than {MOST_CLASSES} classes")
+
+    def _teach(self, shot: Shot, annotation: Annotation, taught_as: str, dabs: Sequence[Dab]) -> None:
+        register = Register(self._facts, CLASS)
+        self._check_room(register, annotation.classes, shot)
+        classes = [register.enrol(name) for name in annotation.classes]
+        mask = base64.b64encode(annotation.to_png()).decode()
+        lesson = Lesson(shot=shot, classes=classes, mask=mask, taught_as=taught_as)
+        if dabs:
+            lesson["dabs"] = list(dabs)
+        self._commit(LESSON, content_of(shot), lesson)
 
     def view(self, place: str, name: str, shots: Sequence[Shot]) -> bool:
         """Teach a view of a place, from one photo or a TBL pair. A photo shows one place at most."""

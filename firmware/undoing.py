@@ -6,7 +6,7 @@ from store.errors import LookbackError
 from store.fact import UNDO, Draft, Fact
 from store.facts import Facts
 from store.names import counted
-from store.records import CLASS, LESSON, PLACE, VIEW, fate_of, listing_of
+from store.records import CLASS, LESSON, PLACE, REFUSAL, VIEW, fate_of, listing_of
 
 
 def undo(facts: Facts) -> str:
@@ -26,7 +26,7 @@ def redo(facts: Facts) -> str:
 
 
 def _describe(facts: Facts, action: str) -> str:
-    done = facts.index.action(action)
+    done = [fact for fact in facts.index.action(action) if fact.kind != REFUSAL]
     if len(done) > 1:
         kinds = Counter(fact.kind if fact.kind in (LESSON, VIEW) else "change" for fact in done)
         return " and ".join(counted(number, kind) for kind, number in kinds.items())

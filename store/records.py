@@ -9,6 +9,7 @@ LESSON = "lesson"  # Lesson
 VIEW = "view"  # View
 CALIBRATION = "calibration"  # Calibration
 GUESS = "guess"  # True, under a digest of a mask that went out for correction
+REFUSAL = "lesson-refusal"  # True, under what a removed lesson was taught as: that file is not taken again
 SKIP = "skip"  # the x and y of each spot of a photo that is not to be asked about
 CLASS = "class"  # a name
 PLACE = "place"  # a name
@@ -62,11 +63,15 @@ class Shot(TypedDict):
     position: NotRequired[list[float]]  # latitude, longitude
 
 
+Dab = tuple[str, float, float, float]  # class id, x, y, radius
+
+
 class Lesson(TypedDict):
     shot: Shot
     classes: list[str]  # the id that each value of the mask stands for
     mask: str  # a PNG, in base64
     taught_as: str  # a digest of what the user gave, to know it again
+    dabs: NotRequired[list[Dab]]  # they are in the mask too, and outlast a change of file
 
 
 class View(TypedDict):

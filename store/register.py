@@ -72,14 +72,14 @@ class Register(Roll):
             for key in sorted(filter(None, wanted), key=lambda key: fold(self._names[key]))
         }
 
-    def find(self, name: str) -> str | None:
+    def find(self, name: str, former: bool = True) -> str | None:
         """The live id that a name means. A merged name still means what it was merged into."""
-        key = self.current(self._id(name) or "")
+        key = self.current(self._id(name, former) or "")
         return key if key and self.is_live(key) else None
 
-    def enrol(self, name: str) -> str:
+    def enrol(self, name: str, former: bool = True) -> str:
         """The id of a name. A new one is in no action: later lessons need it if the first is undone."""
-        if known := self._id(name):
+        if known := self._id(name, former):
             return known
         # Made from the name, so that two devices that each learn "sky" mean one class when merged.
         ids = (digest(self.kind, fold(name), generation) for generation in count())
@@ -89,7 +89,10 @@ class Register(Roll):
         self._ids.setdefault(fold(name), []).append(new)
         return new
 
-    def _id(self, name: str) -> str | None:
+    def _id(self, name: str, former: bool) -> str | None:
         """A name that has fallen out of use may have been given to another since."""
         keys = [key for key in self._ids.get(fold(name), []) if self.current(key)]
+        # Users' files go on using a name after a renaming, and it still means what it first meant.
+        if not keys and former and (first := digest(self.kind, fold(name), 0)) in self._names:
+            keys = [first] if self.is_live(first) else []
         return max(keys, key=lambda key: (self.is_live(key), self._is_wanted(key)), default=None)

@@ -6,6 +6,7 @@ from pathlib import Path
 import click
 
 from firmware.cli.session import Session, json_option, paths_argument
+from store.errors import LookbackError
 from store.names import counted
 from store.records import CLASS, LESSON
 from store.register import Register
@@ -86,6 +87,8 @@ def confirm(session: Session, paths: tuple[Path, ...]) -> None:
     from firmware.importing import import_paths, learn_imported
 
     imported = import_paths(session.store, paths, session.feedback, confirmed=True)
+    if not imported.found:
+        raise LookbackError(f"{', '.join(map(str, paths))}: no guess with its photo beside it was found")
     learn_imported(session.analyst(), imported)
     click.echo(f"Learned {counted(imported.counts['lesson'], 'lesson')}.")
 
@@ -105,7 +108,10 @@ def remove(session: Session, words: tuple[str, ...]) -> None:
 
     names, teacher = lesson_names(session.store), Teacher(session.store)
     keys = {find_lesson(session.store, names, word) for word in words}
-    click.echo(f"Removed {counted(sum(map(teacher.withdraw_lesson, sorted(keys))), 'lesson')}.")
+    for key in sorted(keys):
+        if lesson := session.store.facts.get(LESSON, key):
+            teacher.remove_lesson(lesson)
+    click.echo(f"Removed {counted(len(keys), 'lesson')}.")
 
 
 COMMANDS = [lessons]

@@ -27,15 +27,20 @@ def import_(session: Session, paths: tuple[Path, ...]) -> None:
       lookback import lessons/ places/ IMG_0412.jpg
     """
     from firmware.importing import import_paths, learn_imported
+    from firmware.labelling import class_names
 
+    before = class_names(session.store)
     imported = import_paths(session.store, paths, session.feedback)
     counts = imported.counts
     if not imported.found:
         session.feedback.warn(f"{', '.join(map(str, paths))}: nothing to import")
     new = ", ".join(counted(counts[noun], noun) for noun in ("frame", "lesson", "view"))
     click.echo(
-        f"Imported {new}" + (f"; {counts['unchanged']} already known." if counts["unchanged"] else ".")
+        f"Imported {new}"
+        + (f"; {counts['unchanged']} already known, or taken back before." if counts["unchanged"] else ".")
     )
+    if classes := [name for key, name in class_names(session.store).items() if key not in before]:
+        click.echo(f"New classes: {', '.join(classes)}.")
     learn_imported(session.analyst(), imported)
 
 

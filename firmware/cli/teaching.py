@@ -26,7 +26,11 @@ def _find(store: Store, target: str, keep: bool) -> tuple[str, Shot]:
     if is_id and (fact := store.facts.get(LESSON, target.lower())):
         return fact.key, fact.value["shot"]
     if not (path := Path(target)).exists():
-        raise LookbackError(f"{target}: is neither a frame's id nor a file")
+        from firmware.lesson_files import lesson_names, lessons_called
+
+        if len(keys := lessons_called(lesson_names(store), target)) == 1:
+            return _find(store, keys[0], keep)
+        raise LookbackError(f"{target}: is neither a frame's id, a lesson nor a file")
     from firmware.shots import keep_photo
     from store.formats.photo import read_photo
 

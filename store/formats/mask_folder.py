@@ -32,15 +32,18 @@ class GuessFolder:
             raise BadFileError(path, f"lies outside {self._folder}")
         with blaming(path, "cannot be written"):
             existing = find_file(path.parent, path.name)
-            if existing and not is_guess(existing):
-                raise BadFileError(existing, "is a lesson, so it is not written over; choose another folder")
-            lines = self._class_list(path.parent)
-            write_whole(
-                existing or path,
-                mask_png(
-                    renumber(mask, self._classes, lines), [class_colour(name) for name in lines], as_guess
-                ),
+            kept = BadFileError(
+                existing or path, "is a lesson, so it is not written over; choose another folder"
             )
+            is_lesson = existing and not is_guess(existing)
+            if is_lesson and as_guess:
+                raise kept
+            lines = self._class_list(path.parent)
+            colours = [class_colour(name) for name in lines]
+            png = mask_png(renumber(mask, self._classes, lines), colours, as_guess)
+            if is_lesson and (existing or path).read_bytes() != png:
+                raise kept
+            write_whole(existing or path, png)
         return existing or path
 
     def _class_list(self, folder: Path) -> list[str]:

@@ -1,4 +1,5 @@
 import json
+import shutil
 
 import numpy as np
 import pytest
@@ -6,6 +7,7 @@ from PIL import Image
 
 from drivers.simulated import SITES
 from firmware.demo import stepped
+from firmware.lettering import legible
 
 BARN = SITES["Old barn"]
 
@@ -89,3 +91,29 @@ def test_an_annotation_wins_on_its_own_frame(framed, tmp_path):
     framed("label", tmp_path / "frame.jpg", "--out", tmp_path / "out")
     rock = (tmp_path / "out/classes.txt").read_text().splitlines().index("rock")
     assert (np.asarray(Image.open(tmp_path / "out/frame.labels.png"))[:, :160] == rock).all()
+
+
+def lessons_listed(lookback):
+    return {each["name"]: each for each in json.loads(lookback("lessons", "list", "--json").stdout)}
+
+
+def test_an_edited_file_keeps_dabs_and_a_renamed_class(taught, teaching, tmp_path):
+    folder = shutil.copytree(teaching / "lessons", tmp_path / "in")
+    taught("dab", lessons_listed(taught)["0"]["id"], "moss", 0.5, 0.9)
+    taught("classes", "rename", "sky", "空")
+    mask = np.array(Image.open(folder / "0.labels.png"))
+    mask[300:] = 255
+    Image.fromarray(mask).save(folder / "0.labels.png")
+    assert "New classes" not in taught("import", folder).stdout
+    assert {"moss", "空"} <= set(lessons_listed(taught)["0"]["classes"])
+    assert "Glyph" not in taught("evaluate", "--out", tmp_path / "out").stderr
+    assert legible("空, Čaj") == "Kong, Čaj"
+    assert "Added sky" in taught("classes", "add", "sky").stdout
+
+
+def test_a_removed_lesson_returns_only_if_confirmed(taught, teaching):
+    taught("lessons", "remove", "0")
+    taught("import", teaching)
+    assert "0" not in lessons_listed(taught)
+    taught("lessons", "confirm", teaching / "lessons/0.jpg")
+    assert "0" in lessons_listed(taught)

@@ -51,7 +51,7 @@ def test_a_photo_annotated_in_full_has_no_question(taught, teaching):
     [
         (["ask"], "no lessons yet"),
         (["evaluate"], "no lessons yet"),
-        (["dab", "nowhere.jpg", "sky", 0.5, 0.5], "neither a frame's id nor a file"),
+        (["dab", "nowhere.jpg", "sky", 0.5, 0.5], "neither a frame's id, a lesson nor a file"),
         (["dab", "a.jpg", "sky", 120, 80], "from 0 to 1"),
         (["dab", "a.jpg", "sky", -0.1, "nan"], "from 0 to 1"),
     ],
