@@ -1,14 +1,22 @@
-"""From a stored frame to its stored result."""
+"""From a photo to its labels and its place, and from a stored frame to its stored result."""
 
+from collections.abc import Sequence
+from functools import cached_property
 from typing import Any
+
+import numpy as np
 
 from firmware.engine import Engine
 from firmware.labelling import Lessons
+from firmware.moving import moving_classes
 from firmware.placing import Views
 from firmware.results import LABELS, PLACE, PROVISIONAL
-from firmware.shots import image_of, pose_of
-from store.records import content_of
-from vision import places
+from firmware.shots import image_of, pose_of, site_of
+from store.records import Shot, content_of
+from vision.arrays import Array, Bundle, Image, Mask, shares_of
+from vision.depth import Depth
+from vision.geometry import Pose
+from vision.places import Recognition
 
 
 class Analyst:
@@ -16,36 +24,86 @@ class Analyst:
         self.engine = engine
         self.lessons = Lessons(engine)
         self.views = Views(engine)
+        self._moving: tuple[str, set[str]] = "", set()
+
+    def sighting(self, shot: Shot) -> "Sighting":
+        store = self.engine.store
+        image = image_of(store, shot, self.engine.method.pixels)
+        return Sighting(self, image, pose_of(store, shot), content_of(shot), shot.get("position"))
+
+    def moving(self) -> set[str]:
+        """The ids of the classes that are no landmarks."""
+        if (stamp := self.engine.results.stamps()[PLACE]) != self._moving[0]:
+            self._moving = stamp, moving_classes(self.engine.store.facts)
+        return self._moving[1]
 
     def analyse(self, frame_id: str) -> None:
-        """Bring one frame's result up to date. Labels and place share one pass of the network."""
-        engine, store = self.engine, self.engine.store
+        """Bring one frame's result up to date."""
+        results = self.engine.results
         # Read first: if a lesson arrives meanwhile, the result is then stale and not falsely current.
-        stamps = engine.results.stamps()
-        stale = engine.results.stale_parts(frame_id, stamps)
+        stamps = results.stamps()
+        stale = results.stale_parts(frame_id, stamps)
         if not stale:
             return
-        parts: dict[str, Any] = {part: {LABELS: {}, PLACE: None}[part] for part in stale}
+        parts: dict[str, Any] = {part: {} for part in stale}
         learned = self.lessons.learned() if LABELS in stale else None
         known = self.views.known() if PLACE in stale else None
         if learned or known:
-            shot = store.facts.index.fact(frame_id).value
-            image = image_of(store, shot, engine.method.pixels)
-            sight = engine.method.look(image, pose_of(store, shot))
+            seen = self.sighting(self.engine.store.facts.index.fact(frame_id).value)
             if learned:
-                shares = self.lessons.shares(learned, content_of(shot), sight, image)
-                parts[LABELS] = dict(
-                    zip(learned.classes, shares.astype(float).round(6).tolist(), strict=True)
-                )
+                parts[LABELS] = seen.shares()
             if known:
-                parts[PLACE] = known.atlas.recognize(places.describe(sight)).place
+                answer = seen.recognize()
+                parts[PLACE] = {"sure": answer.place, "leaning": answer.leaning}
         for part, source in ((LABELS, learned), (PLACE, known)):
             if source and not source.whole:
                 stamps[part] += PROVISIONAL
-        engine.results.put(frame_id, stamps, parts)
+        results.put(frame_id, stamps, parts)
 
     def catch_up(self) -> None:
         feedback = self.engine.feedback
         for frame_id in feedback.progress(list(self.engine.results.pending()), "Analysing"):
             with feedback.one_file():
                 self.analyse(frame_id)
+
+
+class Sighting:
+    """One photo. Its labels and its place share one pass of the network."""
+
+    def __init__(
+        self,
+        analyst: Analyst,
+        image: Image,
+        pose: Pose,
+        content: str = "",
+        position: Sequence[float] | None = None,
+    ) -> None:
+        self._analyst, self._content, self._position = analyst, content, position
+        self.image, self.pose = image, pose
+        self.sight = analyst.engine.method.look(image, pose)
+
+    def shares(self) -> dict[str, float]:
+        """Each class's share of the picture, by its id. The rest is unknown."""
+        classes, cells = self._labelled
+        return dict(zip(classes, shares_of(cells, len(classes))[:-1].round(6).tolist(), strict=True))
+
+    def query(self, depth: Depth | None = None) -> Bundle:
+        return self._analyst.engine.method.describe(self.sight, depth, self._ignored())
+
+    def recognize(self, query: Bundle | None = None) -> Recognition:
+        if (known := self._analyst.views.known()) is None:
+            return Recognition(None, "no place has been taught", [])
+        return known.atlas.recognize(query or self.query(), site_of(self._position, self.pose))
+
+    @cached_property
+    def _labelled(self) -> tuple[list[str], Mask]:
+        lessons = self._analyst.lessons
+        if (learned := lessons.learned()) is None:
+            return [], np.zeros((1, 1), np.uint8)
+        return learned.classes, lessons.cells(learned, self._content, self.sight, self.image)
+
+    def _ignored(self) -> Array | None:
+        if not (moving := self._analyst.moving()):
+            return None
+        classes, cells = self._labelled
+        return np.isin(cells, [number for number, each in enumerate(classes) if each in moving])

@@ -16,6 +16,7 @@ from firmware.analysis import Analyst
 from firmware.daemon import Daemon
 from firmware.labelling import class_names
 from firmware.lettering import font
+from firmware.recognize_files import why
 from firmware.results import PLACE
 from firmware.shots import image_of, pose_of
 from firmware.teaching import Teacher
@@ -32,7 +33,6 @@ DAB_RADIUS_PX = 14
 DABS_PER_CLASS = 3
 SWEEP_M = 0.4
 PAUSE_S = 5.0
-GAP_PX = 12
 
 Dab = tuple[str, int, int]
 
@@ -86,7 +86,7 @@ class _Story:
         self._daemon.run(self._schedule())
         results, names = self._analyst.engine.results, Register(self._store.facts, records.PLACE).live()
         wandering, back = (
-            names.get(results.get(each.id, results.stamps())[PLACE]) for each in self._frames[-2:]
+            names.get(results.get(each.id, results.stamps())[PLACE]["sure"]) for each in self._frames[-2:]
         )
         self._say(f"Wandered off. Lookback says: {wandering or 'not a place that I know'}.")
         self._say(
@@ -139,14 +139,8 @@ class _Story:
         ).full_map(image, SIZE, False)
         labelled = pictures.overlay(image, mask, [class_names(store)[each] for each in learned.classes], pose)
 
-        query = self._analyst.views.describe([shot])[0]
+        query = self._analyst.sighting(shot).query()
         best = known.atlas.recognize(query).candidates[0]
-        view = store.facts.index.fact(known.views[best.view])
-        stored, (here, there) = self._analyst.views.described(view), best.matches.T
-        ends = np.stack([stored["points"][there], query["points"][here]], axis=1)
-        matched = pictures.matches(
-            image_of(store, view.value["shots"][0], pixels), image, ends, stored["depth"][there], GAP_PX
-        )
 
         found = f'Place found: "{place}"' if place else "No place found"
         top = [
@@ -155,5 +149,6 @@ class _Story:
             ),
             pictures.captioned(labelled, "2. Back again: labels, and the horizon from the IMU"),
         ]
-        title = f"3. {found}. {len(ends)} matches with the marked view (left): red is near, blue is far"
-        return pictures.stacked([pictures.beside(top, GAP_PX), pictures.captioned(matched, title)])
+        return pictures.stacked(
+            [pictures.beside(top, pictures.GAP_PX), why(self._analyst, image, query, best, f"3. {found}")]
+        )

@@ -6,8 +6,9 @@ from pathlib import Path
 
 from firmware.analysis import Analyst
 from firmware.labelling import class_names
-from firmware.results import LABELS, PLACE
+from firmware.results import LABELS
 from firmware.shots import pose_of, time_of
+from firmware.visiting import places_of
 from store import records
 from store.fact import Fact
 from store.formats.table import write_table
@@ -38,7 +39,9 @@ def export(analyst: Analyst, folder: Path) -> int:
             break
 
     def frame_rows() -> Iterator[Row]:
-        for frame in map(index.fact, frame_ids):
+        for frame, placed in zip(
+            map(index.fact, frame_ids), places_of(results, stamps, frame_ids), strict=True
+        ):
             shot: records.Shot = frame.value
             time, pose, lens_deg = time_of(shot), Pose(), None
             with analyst.engine.feedback.one_file():
@@ -56,7 +59,7 @@ def export(analyst: Analyst, folder: Path) -> int:
                 text if zoned else None,
                 *([round(degrees, 7) for degrees in shot.get("position", ())] or (None, None)),
                 *(pitch, roll, heading and heading % 360),
-                places.get(results.get(frame.id, stamps).get(PLACE, "")),
+                placed and places.get(placed.place),
                 ("yes" if shot["moment"]["trusted"] else "no") if "moment" in shot else None,
                 None if zoned else text,
                 lens_deg,

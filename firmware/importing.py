@@ -24,7 +24,7 @@ from store.formats.labelme import embedded_photo
 from store.formats.photo import Photo, read_photo
 from store.formats.voc import FoundVoc, read_voc, take_voc
 from store.formats.walk import walk
-from store.records import CLASS, FRAME, LESSON, VIEW, Shot, content_of, has_pose
+from store.records import CLASS, FRAME, LESSON, PLACE, VIEW, Shot, content_of, has_pose
 from store.register import Register
 from store.store import Store
 
@@ -215,8 +215,14 @@ def learn_imported(analyst: Analyst, imported: Imported) -> None:
             analyst.lessons.learned()
         if imported.views:
             analyst.views.known()
+        names = Register(facts, PLACE)
         for key, path in imported.views.items():
-            if (view := facts.get(VIEW, key)) and (reason := analyst.views.no_depth(view)):
-                feedback.warn(f"{path}: the pair gives no depth ({reason}), so the view is matched in 2D")
+            with feedback.one_file():
+                if (view := facts.get(VIEW, key)) and (reason := analyst.views.no_depth(view)):
+                    feedback.warn(f"{path}: the pair gives no depth ({reason}), so the view is matched in 2D")
+                if view and (other := analyst.views.look_alike(view)):
+                    feedback.warn(
+                        f'{path}: looks like "{names.name(other)}". If they are one place, merge them'
+                    )
     except NoModelError as error:
         feedback.warn(f"all is stored, and will be learned later: {error}")

@@ -19,7 +19,7 @@ from store.errors import DamageError, LookbackError
 from store.records import CLASS, LESSON
 from store.register import Register, Roll
 from store.store import Store
-from vision.arrays import UNKNOWN, Array, Bundle, Image, Mask
+from vision.arrays import UNKNOWN, Bundle, Image, Mask
 from vision.engines import Labeller
 from vision.geometry import Size
 from vision.labels import Lesson
@@ -104,12 +104,11 @@ class Lessons:
             np.copyto(mask, truth, where=truth != UNKNOWN)
         return mask
 
-    def shares(self, learned: Learned, content: str, sight: Any, image: Image) -> Array:
-        """Each class's share of a photo, as in its `label_map`."""
+    def cells(self, learned: Learned, content: str, sight: Any, image: Image) -> Mask:
+        """A cheap map of a photo, in which the user's own annotation also wins."""
         if self._store.facts.get(LESSON, content) is None:
-            return learned.labeller.label(sight).shares()[:-1]
-        mask = self.label_map(content, sight, image, (image.shape[1], image.shape[0]), guess=False)
-        return np.bincount(mask.ravel(), minlength=UNKNOWN)[: len(learned.classes)] / mask.size
+            return learned.labeller.label(sight).cells()
+        return self.label_map(content, sight, image, (image.shape[1], image.shape[0]), guess=False)
 
     def _load_or_learn(self, stamp: str) -> Learned | None:
         engine, key, whole = self._engine, f"{self._engine.name}/labeller", True

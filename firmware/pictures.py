@@ -1,10 +1,11 @@
 """Pictures that show what Lookback saw."""
 
+import textwrap
 from collections.abc import Sequence
 
 import cv2
 import numpy as np
-from PIL import Image, ImageDraw
+from PIL import Image, ImageDraw, ImageOps
 
 from firmware.lettering import font, legible
 from store.formats.colours import class_colour
@@ -15,6 +16,7 @@ from vision.geometry import Pose
 PAPER, INK, HORIZON, UNKNOWN_GREY = (250, 250, 247), (30, 30, 30), (255, 230, 0), (20, 20, 20)
 SHORTEST_SIDE_PX, LONGEST_SIDE_PX = 640, 960  # of an overlay's longer side
 LEGEND_ROW_PX = 28
+GAP_PX = 12
 
 
 def overlay(image: arrays.Image, mask: Mask, classes: Sequence[str], pose: Pose) -> Image.Image:
@@ -65,31 +67,35 @@ def _legend(entries: Sequence[tuple[tuple[int, ...] | None, str]], width: int) -
     return legend.crop((0, 0, width, y + LEGEND_ROW_PX))
 
 
-def matches(first: arrays.Image, second: arrays.Image, ends: Array, depth: Array, gap_px: int) -> Image.Image:
-    """Two views side by side, joined at their matches (n, 2, 2): warm where near, cool where far."""
-    picture = beside([Image.fromarray(first), Image.fromarray(second)], gap_px)
-    left = ends[:, 0] * first.shape[1::-1]
-    right = ends[:, 1] * second.shape[1::-1] + (first.shape[1] + gap_px, 0)
-    nearness = (depth[:, None] < depth).sum(axis=1) / max(1, np.isfinite(depth).sum() - 1)
-    colours = cv2.applyColorMap((30 + 200 * nearness).astype(np.uint8), cv2.COLORMAP_TURBO).reshape(-1, 3)[
-        :, ::-1
-    ]
-    colours[np.isnan(depth)] = 255
+def matches(sides: Sequence[tuple[arrays.Image, Array, Array]]) -> Image.Image:
+    """Two photos side by side, each with its ends (n, 2) of some matches and their depths."""
+    photos = [ImageOps.contain(Image.fromarray(image), (SHORTEST_SIDE_PX,) * 2) for image, _, _ in sides]
+    picture = beside(photos, GAP_PX)
     draw = ImageDraw.Draw(picture)
-    lined = max(1, len(ends) // 24)  # a line for every match would hide the photos
-    for i, (start, end, colour) in enumerate(
-        zip(left.tolist(), right.tolist(), colours.tolist(), strict=True)
-    ):
-        if i % lined == 0:
-            draw.line([*start, *end], tuple(colour))
-        for point in (start, end):
-            draw.circle(point, 4, tuple(colour), INK)
+    (_, left, left_depth), (_, right, right_depth) = sides
+    left, right = left * photos[0].size, right * photos[1].size + (photos[0].width + GAP_PX, 0)
+    # A single photo has no depth of its own, so it shows the stored view's.
+    colours = _by_depth(left_depth), _by_depth(right_depth if np.isfinite(right_depth).any() else left_depth)
+    for i in range(0, len(left), max(1, len(left) // 24)):  # a line for every match would hide the photos
+        draw.line([*left[i].tolist(), *right[i].tolist()], colours[0][i])
+    for points, own in zip((left, right), colours, strict=True):
+        for point, colour in zip(points.tolist(), own, strict=True):
+            draw.circle(point, 4, colour, INK)
     return picture
 
 
+def _by_depth(depth: Array) -> list[tuple[int, ...]]:
+    """Warm where near, cool where far, and white where unknown."""
+    nearness = (depth[:, None] < depth).sum(axis=1) / max(1, np.isfinite(depth).sum() - 1)
+    turbo = cv2.applyColorMap(np.arange(256, dtype=np.uint8), cv2.COLORMAP_TURBO).reshape(-1, 3)[:, ::-1]
+    colours = np.where(np.isnan(depth)[:, None], 255, turbo[(30 + 200 * nearness).astype(int)])
+    return list(map(tuple, colours.tolist()))
+
+
 def captioned(picture: Image.Image, title: str) -> Image.Image:
-    caption = Image.new("RGB", (picture.width, 38), PAPER)
-    ImageDraw.Draw(caption).text((8, 9), legible(title), INK, font(17, bold=True))
+    lines = textwrap.wrap(legible(title), max(10, picture.width // 10)) or [""]
+    caption = Image.new("RGB", (picture.width, 16 + 22 * len(lines)), PAPER)
+    ImageDraw.Draw(caption).multiline_text((8, 9), "\n".join(lines), INK, font(17, bold=True))
     return stacked([caption, picture])
 
 

@@ -4,19 +4,19 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-import safetensors.numpy
 
-from firmware.bundles import cached
+from firmware import bundles
 from firmware.engine import Engine
-from firmware.results import PLACE
-from firmware.shots import pose_of, poses_of_pair
+from firmware.shots import pose_of, poses_of, site_of
 from store.checksum import digest
 from store.errors import DamageError
 from store.fact import Fact
 from store.formats.photo import decode
-from store.records import VIEW, Shot
-from vision import depth, places
-from vision.arrays import Bundle
+from store.records import PLACE, VIEW, fate_of
+from store.register import Roll
+from vision import depth
+from vision.arrays import Array, Bundle
+from vision.engines import Atlas
 from vision.geometry import Pose
 from vision.versions import VERSIONS
 
@@ -26,74 +26,127 @@ DEPTH_PIXELS = 640 * 480
 @dataclass(frozen=True)
 class Known:
     views: list[str]  # the fact id of each of the atlas's views
-    atlas: places.Atlas
+    atlas: Atlas  # its places are ids, after any merges
     whole: bool  # no view was unreadable
+
+
+def measure_depth(jpegs: Sequence[bytes], poses: Sequence[Pose]) -> depth.Depth | None:
+    """Of a TBL pair; None for a single photo."""
+    if len(jpegs) == 1:
+        return None
+    first, second = (decode(jpeg, DEPTH_PIXELS)[0] for jpeg in jpegs)
+    return depth.measure(first, second, *poses)
 
 
 class Views:
     def __init__(self, engine: Engine) -> None:
         self._engine = engine
         self._store = engine.store
-        self._stamp = ""
+        self._version = VERSIONS[engine.name].places
+        self._state: tuple[int, int] | None = None
         self._known: Known | None = None
 
     def known(self) -> Known | None:
         """The views that stand now; None if there are none."""
-        while (stamp := self._engine.results.stamps()[PLACE]) != self._stamp:
-            self._known, self._stamp = self._gather(), stamp
+        while (state := self._state_now()) != self._state:
+            self._known, self._state = None, None  # let go of the old atlas before making the new
+            self._known, self._state = self._gather(state[0]), state
         return self._known
 
     def described(self, view: Fact) -> Bundle:
-        def describe() -> Bundle:
-            bundle, no_depth = self.describe(view.value["shots"])
-            return places.keep(bundle) | {"no_depth": np.frombuffer(no_depth.encode(), np.uint8)}
+        method, store = self._engine.method, self._store
 
-        return cached(self._store.derived, self._key(view), self._view_stamp(view), describe)
+        def describe() -> Bundle:
+            jpegs = [store.photos.get(shot["photo"]) for shot in view.value["shots"]]
+            poses = poses_of(store, view.value["shots"])
+            measured = measure_depth(jpegs, poses)
+            bundle = method.describe(method.look(decode(jpegs[0], method.pixels)[0], poses[0]), measured)
+            reason = measured.reason if measured else ""
+            return method.keep(bundle) | {"no_depth": np.frombuffer(reason.encode(), np.uint8)}
+
+        key = f"{self._engine.name}/views/{view.key}"
+        return bundles.cached(store.derived, key, digest(self._version, view.id), describe)
 
     def no_depth(self, view: Fact) -> str:
         """Why a TBL pair gave no depth; empty if it did, or if the view is a single photo."""
         return self.described(view)["no_depth"].tobytes().decode()
 
-    def describe(self, shots: Sequence[Shot]) -> tuple[Bundle, str]:
-        store = self._store
-        poses = poses_of_pair(store, *shots) if len(shots) == 2 else (pose_of(store, shots[0]),)
-        return self.describe_photos([store.photos.get(shot["photo"]) for shot in shots], poses)
+    def look_alike(self, view: Fact) -> str | None:
+        """The id of another place that this view could be taken for."""
+        place, known = Roll(self._store.facts, PLACE).current(view.value["place"]), self.known()
+        return known.atlas.look_alike(self.described(view), place) if known and place else None
 
-    def describe_photos(self, jpegs: Sequence[bytes], poses: Sequence[Pose]) -> tuple[Bundle, str]:
-        """One photo or a TBL pair, and why a pair has no depth."""
-        sight = self._engine.method.look(decode(jpegs[0], self._engine.method.pixels)[0], poses[0])
-        if len(jpegs) == 1:
-            return places.describe(sight), ""
-        first, second = (decode(jpeg, DEPTH_PIXELS)[0] for jpeg in jpegs)
-        measured = depth.measure(first, second, *poses)
-        return places.describe(sight, measured), measured.reason
+    def closest(self, query: Bundle, views: Sequence[Fact]) -> Fact:
+        """Which of a few views is most like a query."""
+        described = [self.described(view) for view in views]
+        gists, sites = np.stack([each["gist"] for each in described]), np.full((len(views), 3), np.nan)
+        atlas = self._engine.method.atlas(gists, [view.id for view in views], described.__getitem__, sites)
+        candidates = atlas.recognize(query).candidates
+        return views[candidates[0].view if candidates else 0]
 
-    def _gather(self) -> Known | None:
-        index, feedback = self._store.facts.index, self._engine.feedback
-        views, place_ids, gists = [], [], []
-        for fact_id in feedback.progress(list(index.standing_ids(VIEW)), "Describing places"):
-            with feedback.one_file():
-                view = index.fact(fact_id)
-                gists.append(self._gist(view))
-                views.append(fact_id)
-                place_ids.append(view.value["place"])
-        if not views:
-            if self._store.facts.count(VIEW):
-                raise DamageError(f"{self._store.folder}: none of its views can be read")
+    def _state_now(self) -> tuple[int, int]:
+        digests = self._store.facts.index.summary().digests
+        return digests.get(VIEW, 0), digests.get(fate_of(PLACE), 0)
+
+    def _gather(self, views_digest: int) -> Known | None:
+        facts = self._store.facts
+        if not facts.count(VIEW):
             return None
-        atlas = places.Atlas(np.stack(gists), place_ids, lambda i: self.described(index.fact(views[i])))
-        return Known(views, atlas, whole=len(views) == self._store.facts.count(VIEW))
+        table = self._table(digest(views_digest))
+        views, taught_as = _texts(table["ids"]), _texts(table["places"])
+        whole = len(views) == facts.count(VIEW)
+        places = list(map(Roll(facts, PLACE).current, taught_as))
+        if None in places:
+            rows = np.flatnonzero([each is not None for each in places])
+            table, views = {part: table[part][rows] for part in ("gists", "sites")}, [views[i] for i in rows]
+        if not views:
+            return None
+        atlas = self._engine.method.atlas(
+            table["gists"],
+            list(filter(None, places)),
+            lambda row: self.described(facts.index.fact(views[row])),
+            table["sites"],
+        )
+        return Known(views, atlas, whole)
 
-    def _gist(self, view: Fact) -> np.ndarray:
-        """Kept apart from the rest of the view, so that start-up reads no more than this."""
-        derived, key, stamp = self._store.derived, self._key(view), self._view_stamp(view)
-        if (stored := derived.get(key, stamp)) is None:
-            stored = safetensors.numpy.save({"gist": self.described(view)["gist"]})
-            derived.put([(key, stamp, stored)])
-        return safetensors.numpy.load(stored)["gist"]
+    def _table(self, state: str) -> Bundle:
+        """A row for each view, in one file, so that start-up reads no more than this."""
+        store, kept_as = self._store, (f"{self._engine.name}/atlas", digest(self._version))
+        old = bundles.load(store.derived, *kept_as)
+        if old and old.pop("state").tobytes().decode() == state:
+            return old
+        standing = list(store.facts.index.standing_ids(VIEW))
+        rows = {each: row for row, each in enumerate(_texts(old["ids"]))} if old else {}
+        parts, feedback = [old] if old else [], self._engine.feedback
+        for fact_id in feedback.progress(
+            [each for each in standing if each not in rows], "Describing places"
+        ):
+            with feedback.one_file():
+                parts.append(self._row(store.facts.index.fact(fact_id)))
+                rows[fact_id] = len(rows)
+        order = [rows[each] for each in standing if each in rows]
+        if not order:
+            raise DamageError(f"{store.folder}: none of its views can be read")
+        table = {name: np.concatenate([part[name] for part in parts])[order] for name in parts[0]}
+        is_current = len(order) == len(standing) and state == digest(self._state_now()[0])
+        bundles.save(store.derived, *kept_as, table | {"state": _bytes(state if is_current else "")})
+        return table
 
-    def _key(self, view: Fact) -> str:
-        return f"{self._engine.name}/views/{view.key}"
+    def _row(self, view: Fact) -> Bundle:
+        shot = view.value["shots"][0]
+        row = {
+            "ids": _bytes(view.id),
+            "places": _bytes(view.value["place"]),
+            "gists": self.described(view)["gist"],
+            "sites": site_of(shot.get("position"), pose_of(self._store, shot)),
+        }
+        return {name: column[None] for name, column in row.items()}
 
-    def _view_stamp(self, view: Fact) -> str:
-        return digest(VERSIONS[self._engine.name].places, view.id)
+
+def _bytes(text: str) -> Array:
+    return np.frombuffer(text.encode(), np.uint8)
+
+
+def _texts(rows: Array) -> list[str]:
+    texts: list[str] = rows.view(f"S{rows.shape[1]}").ravel().astype(str).tolist()
+    return texts

@@ -5,13 +5,15 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
+from firmware.moving import may_have_any
+from store import records
 from store.checksum import digest, to_json
-from store.records import CLASS, FRAME, LESSON, VIEW, fate_of
+from store.records import CLASS, FRAME, LESSON, MOVING, VIEW, fate_of
 from store.store import Store
 from vision.versions import VERSIONS
 
 LABELS = "labels"  # each class's share of the picture, by id; the rest is unknown
-PLACE = "place"  # the id of the place, or None
+PLACE = "place"  # {"sure": the id of the place, "leaning": as in a Recognition}, each None if there is none
 # Ends the stamp of a result made while some lesson or view was unreadable. It is used, but stays pending.
 PROVISIONAL = "?"
 
@@ -23,13 +25,14 @@ class Results:
 
     def stamps(self) -> dict[str, str]:
         """For each part of a result, a digest of all that it depends on but the frame."""
-        taught = self.store.facts.index.summary().digests
-        versions = VERSIONS[self.engine]
+        facts, versions = self.store.facts, VERSIONS[self.engine]
+        taught = facts.index.summary().digests
+        labels = digest(self.engine, versions.labels, taught.get(LESSON, 0), taught.get(fate_of(CLASS), 0))
+        views = [taught.get(kind, 0) for kind in (VIEW, fate_of(records.PLACE), MOVING)]
+        # Labels bear on places only where they take landmarks away.
         return {
-            LABELS: digest(
-                self.engine, versions.labels, taught.get(LESSON, 0), taught.get(fate_of(CLASS), 0)
-            ),
-            PLACE: digest(self.engine, versions.places, taught.get(VIEW, 0)),
+            LABELS: labels,
+            PLACE: digest(self.engine, versions.places, views, may_have_any(facts) and labels),
         }
 
     def stale_parts(self, frame_id: str, stamps: dict[str, str]) -> list[str]:

@@ -1,5 +1,6 @@
 """From what was measured with a photo to its pixels, its pose and its time."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
@@ -11,7 +12,7 @@ from store.formats.photo import Photo, decode
 from store.formats.pose import read_pose
 from store.records import CALIBRATION, Calibration, Shot
 from store.store import Store
-from vision.arrays import Image
+from vision.arrays import Array, Image
 from vision.geometry import USUAL_HFOV_DEG, Pose, matrix_from_quaternion
 
 
@@ -58,6 +59,16 @@ def pose_of(store: Store, shot: Shot, gyro_only: bool = False) -> Pose:
     world_from_imu = matrix_from_quaternion(attitude["gyro_only" if gyro_only else "world_from_imu"])
     rotation = world_from_imu @ np.transpose(calibration["camera_from_imu"])
     return Pose(rotation, calibration["hfov_deg"], attitude["has_heading"])
+
+
+def site_of(position: Sequence[float] | None, pose: Pose) -> Array:
+    """Latitude, longitude and heading, each NaN if unknown."""
+    return np.array([*(position or (None, None)), pose.angles_deg()[2]], float)
+
+
+def poses_of(store: Store, shots: Sequence[Shot]) -> Sequence[Pose]:
+    """Of one shot, or of a TBL pair."""
+    return poses_of_pair(store, *shots) if len(shots) == 2 else [pose_of(store, shots[0])]
 
 
 def poses_of_pair(store: Store, first: Shot, second: Shot) -> tuple[Pose, Pose]:

@@ -18,10 +18,12 @@ from store.records import (
     PLACE,
     REFUSAL,
     VIEW,
+    VISIT,
     Dab,
     Lesson,
     Shot,
     View,
+    Visit,
     content_of,
     has_pose,
     shots_in,
@@ -113,6 +115,7 @@ class Teacher:
         key = content_of(shots[0])
         standing = self._facts.get(VIEW, key)
         shots = [_with_known_pose(shot, standing) for shot in shots]
+        place, name = checked(place, PLACE), checked(name, VIEW)
         taught_as = digest(fold(place), fold(name), [(content_of(shot), shot.get("pose")) for shot in shots])
         same = self._same(VIEW, key, taught_as)
         if any(standing in (None, fact) or self._facts.index.is_undone(fact) for fact in same):
@@ -123,6 +126,20 @@ class Teacher:
             View(place=self._places.enrol(place), name=tidy(name), shots=shots, taught_as=taught_as),
         )
         return True
+
+    def visit(self, frame: Fact, place: str | None, view: str = "", note: str = "") -> None:
+        """Say at which place (an id) a frame was taken, if any. The place learns how it looks now."""
+        key = content_of(frame.value)
+        drafts = [Draft(VISIT, frame.key, Visit(place=place, view=tidy(view), note=note))]
+        standing = self._facts.get(VIEW, key)
+        if standing and not standing.value.get("from_visit"):
+            pass  # the photo was taught as a view in its own right
+        elif place:
+            learned = View(place=place, name=tidy(view), shots=[frame.value], taught_as="", from_visit=True)
+            drafts.append(Draft(VIEW, key, learned))
+        elif standing:
+            drafts.append(Draft(VIEW, key, None))
+        self._facts.commit(drafts, self._action)
 
     def _commit(self, kind: str, key: str, value: object) -> None:
         self._facts.commit([Draft(kind, key, value)], self._action)

@@ -6,7 +6,7 @@ from store.errors import LookbackError
 from store.fact import UNDO, Draft, Fact
 from store.facts import Facts
 from store.names import counted
-from store.records import CLASS, LESSON, PLACE, REFUSAL, VIEW, fate_of, listing_of
+from store.records import CLASS, LESSON, MOVING, PLACE, REFUSAL, VIEW, VISIT, fate_of, listing_of
 
 
 def undo(facts: Facts) -> str:
@@ -27,6 +27,8 @@ def redo(facts: Facts) -> str:
 
 def _describe(facts: Facts, action: str) -> str:
     done = [fact for fact in facts.index.action(action) if fact.kind != REFUSAL]
+    if done[0].kind == VISIT:
+        return "the filing of a frame under a place"
     if len(done) > 1:
         kinds = Counter(fact.kind if fact.kind in (LESSON, VIEW) else "change" for fact in done)
         return " and ".join(counted(number, kind) for kind, number in kinds.items())
@@ -42,6 +44,8 @@ def _describe_one(facts: Facts, fact: Fact) -> str:
         return f"the removal of a {fact.kind}"
     if fact.kind == LESSON:
         return f"the lesson on {fact.value['shot']['source'] or 'a frame'}"
+    if fact.kind == MOVING:
+        return f"the marking of {name(CLASS, fact.key)} as {'moving' if fact.value else 'fixed'}"
     if fact.kind == VIEW:
         return f"a view of {name(PLACE, fact.value['place'])}"
     for kind in (CLASS, PLACE):

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from itertools import islice
 from pathlib import Path
 
 from store.checksum import digest, seal, to_json, unseal
@@ -57,6 +58,13 @@ class Index:
 
     def standing_ids(self, kind: str) -> Iterator[str]:
         return (fact_id.decode() for _, fact_id in self._db.walk("standing", _key(kind, "")))
+
+    def before(self, fact_id: str, count: int) -> list[Fact]:
+        """The facts just before one, latest first."""
+        with self._db.env.begin() as txn:
+            cursor = txn.cursor(self._db.tables["facts"])
+            ids = islice(cursor.iterprev(values=False), 1, count + 1) if cursor.set_key(_key(fact_id)) else ()
+            return [self._fact(txn, each) for each in ids]
 
     def history(self, kind: str, key: str) -> list[Fact]:
         """All that was ever said of one key, oldest first."""

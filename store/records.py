@@ -13,6 +13,8 @@ REFUSAL = "lesson-refusal"  # True, under what a removed lesson was taught as: t
 SKIP = "skip"  # the x and y of each spot of a photo that is not to be asked about
 CLASS = "class"  # a name
 PLACE = "place"  # a name
+VISIT = "visit"  # Visit, under its frame's key
+MOVING = "class-moving"  # whether a class moves, and so is no landmark
 
 
 def fate_of(kind: str) -> str:
@@ -79,6 +81,15 @@ class View(TypedDict):
     name: str
     shots: list[Shot]  # one photo, or a turn-back-and-look pair
     taught_as: str
+    from_visit: NotRequired[bool]  # learned from a confirmed visit, so never the photo to return to
+
+
+class Visit(TypedDict):
+    """A person's word on where a frame was taken. It overrules recognition."""
+
+    place: str | None  # None: at no known place
+    view: str
+    note: str
 
 
 def content_of(shot: Shot) -> str:
@@ -102,4 +113,4 @@ def names_in(fact: Fact) -> list[tuple[str, str]]:
     """The kind and id of each class or place that a fact refers to."""
     if fact.kind == LESSON:
         return [(CLASS, key) for key in sorted(set(fact.value["classes"]))]
-    return [(PLACE, fact.value["place"])] if fact.kind == VIEW else []
+    return [(PLACE, fact.value["place"])] if fact.kind in (VIEW, VISIT) and fact.value["place"] else []

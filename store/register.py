@@ -9,6 +9,11 @@ from store.names import fold, tidy
 from store.records import fate_of, listing_of
 
 
+def id_for(kind: str, name: str, generation: int = 0) -> str:
+    """Made from the name, so that two devices that each learn "sky" mean one class when merged."""
+    return digest(kind, fold(name), generation)
+
+
 class Roll:
     """Which ids count, and as which. It reads no names, so it is quick however many there are."""
 
@@ -81,8 +86,7 @@ class Register(Roll):
         """The id of a name. A new one is in no action: later lessons need it if the first is undone."""
         if known := self._id(name, former):
             return known
-        # Made from the name, so that two devices that each learn "sky" mean one class when merged.
-        ids = (digest(self.kind, fold(name), generation) for generation in count())
+        ids = (id_for(self.kind, name, generation) for generation in count())
         new = next(key for key in ids if key not in self._names)
         self._facts.commit([Draft(self.kind, new, tidy(name))])
         self._names[new] = tidy(name)
@@ -93,6 +97,6 @@ class Register(Roll):
         """A name that has fallen out of use may have been given to another since."""
         keys = [key for key in self._ids.get(fold(name), []) if self.current(key)]
         # Users' files go on using a name after a renaming, and it still means what it first meant.
-        if not keys and former and (first := digest(self.kind, fold(name), 0)) in self._names:
+        if not keys and former and (first := id_for(self.kind, name)) in self._names:
             keys = [first] if self.is_live(first) else []
         return max(keys, key=lambda key: (self.is_live(key), self._is_wanted(key)), default=None)

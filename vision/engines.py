@@ -4,8 +4,9 @@ from collections.abc import Callable, Sequence
 from functools import cached_property
 from typing import Any, Protocol
 
-from vision import labels
+from vision import labels, places
 from vision.arrays import Array, Bundle, Image, Mask
+from vision.depth import Depth
 from vision.geometry import Pose, Size
 from vision.level import WORKING_PIXELS
 from vision.network import Network
@@ -13,14 +14,22 @@ from vision.sight import Sight, look
 
 
 class Labelling(Protocol):
-    def shares(self) -> Array:
-        """Each class's fraction of the photo, then the unknown fraction."""
+    def cells(self) -> Mask:
+        """A coarse map of the photo, which costs little."""
 
     def full_map(self, image: Image, size: Size, guess: bool) -> Mask: ...
 
 
 class Labeller(Protocol):
     def label(self, sight: Any) -> Labelling: ...
+
+
+class Atlas(Protocol):
+    def recognize(self, query: Bundle, site: Array | None = None) -> places.Recognition:
+        """`site` is the query's latitude, longitude and heading, each NaN if unknown. It is only a hint."""
+
+    def look_alike(self, view: Bundle, place: str) -> str | None:
+        """Another place that a stored view of `place` could be taken for."""
 
 
 class Method(Protocol):
@@ -37,6 +46,18 @@ class Method(Protocol):
         """`memo` is the method's own, from one call to the next: it may save work, and changes no result."""
 
     def labeller(self, model: Bundle) -> Labeller: ...
+
+    def describe(self, sight: Any, depth: Depth | None = None, ignored: Array | None = None) -> Bundle:
+        """A view's landmarks, with at least `points` (x and y from 0 to 1), `depth` and a `gist` of bytes.
+
+        `ignored` is a coarse map of the photo, true where it shows sky or things that move.
+        """
+
+    def keep(self, query: Bundle) -> Bundle:
+        """The compact form of a description, for storing."""
+
+    def atlas(self, gists: Array, names: Sequence[str], load: Callable[[int], Bundle], sites: Array) -> Atlas:
+        """Each stored view has a row: its gist, its place and its site. `load` reads the rest of it."""
 
 
 class DefaultMethod:
@@ -60,6 +81,12 @@ class DefaultMethod:
 
     def labeller(self, model: Bundle) -> labels.Labeller:
         return labels.Labeller(model)
+
+    describe = staticmethod(places.describe)
+    keep = staticmethod(places.keep)
+
+    def atlas(self, gists: Array, names: Sequence[str], load: Callable[[int], Bundle], sites: Array) -> Atlas:
+        return places.Atlas(gists, names, load, sites)
 
 
 def method_of(engine: str, load_network: Callable[[], Network]) -> Method:

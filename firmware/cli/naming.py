@@ -27,7 +27,12 @@ def add_naming_commands(group: click.Group, kind: str, taught_by: str, examples:
         register = Register(facts, kind)
         counts = {
             name: len(
-                {fact.id for member in register.members(key) for fact in facts.index.uses(kind, member)}
+                {
+                    fact.id
+                    for member in register.members(key)
+                    for fact in facts.index.uses(kind, member)
+                    if fact.kind == taught_by
+                }
             )
             for key, name in register.live().items()
         }
@@ -82,6 +87,30 @@ def classes() -> None:
 
 
 add_naming_commands(classes, CLASS, LESSON, ("shrub", "tree"))
+
+
+@classes.command()
+@click.argument("names", nargs=-1, metavar="[NAME]...")
+@click.option("--no", "fixed", is_flag=True, help="Mark them as fixed again.")
+@click.pass_obj
+def moving(session: Session, names: tuple[str, ...], fixed: bool) -> None:
+    """Mark classes that move, so that places are not known by them. Sky is marked from the start.
+
+    \b
+    Example:
+      lookback classes moving car sheep
+    """
+    from firmware.moving import mark, moving_classes
+    from firmware.naming import existing
+
+    facts = session.store.facts
+    register = Register(facts, CLASS)
+    if names:
+        mark(facts, [existing(register, name) for name in names], not fixed)
+    marked = moving_classes(facts)
+    click.echo(
+        f"Moving: {', '.join(name for key, name in register.live().items() if key in marked) or 'nothing'}."
+    )
 
 
 @click.command()

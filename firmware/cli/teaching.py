@@ -7,44 +7,12 @@ from pathlib import Path
 import click
 
 from firmware.cli.session import Session, json_option
-from store.errors import LookbackError
 from store.names import counted
-from store.records import CLASS, FRAME, LESSON, Shot, content_of
+from store.records import CLASS, FRAME
 from store.register import Register
-from store.store import Store
 
 MOST_QUESTIONS = 50
-LONGEST_ID = 64
 FOLDER = click.Path(file_okay=False, path_type=Path)
-
-
-def _find(store: Store, target: str, keep: bool) -> tuple[str, Shot]:
-    """The frame or lesson with this id or this photo. With `keep`, a new photo is put in the store."""
-    is_id = target.isascii() and target.isalnum() and len(target) <= LONGEST_ID
-    if is_id and (fact := store.facts.get(FRAME, target.lower())):
-        return fact.key, fact.value
-    if is_id and (fact := store.facts.get(LESSON, target.lower())):
-        return fact.key, fact.value["shot"]
-    if not (path := Path(target)).exists():
-        from firmware.lesson_files import lesson_names, lessons_called
-
-        if len(keys := lessons_called(lesson_names(store), target)) == 1:
-            return _find(store, keys[0], keep)
-        raise LookbackError(f"{target}: is neither a frame's id, a lesson nor a file")
-    from firmware.shots import keep_photo
-    from store.formats.photo import read_photo
-
-    photo = read_photo(path)
-    if store.facts.get(FRAME, photo.digest) or store.facts.get(LESSON, photo.digest):
-        return _find(store, photo.digest, keep)
-    # A copy of a captured frame's photo: only the frame knows its attitude.
-    if fact := next(
-        (each for each in store.facts.all(FRAME) if content_of(each.value) == photo.digest), None
-    ):
-        return fact.key, fact.value
-    if not keep:
-        raise LookbackError(f"{target}: is not in the store. Import it first")
-    return photo.digest, keep_photo(store, photo, path)
 
 
 @click.command()
@@ -67,6 +35,7 @@ def ask(
     Example:
       lookback ask --out questions/
     """
+    from firmware.finding import find_shot
     from firmware.questioning import Questioner, ringed
 
     if photos and (target or out):
@@ -78,7 +47,9 @@ def ask(
             path = store.photos.path(shot["photo"])
             lines.append(({"frame_id": frame_id, "photo": str(path)}, f"{path}  {shot['source']}"))
     else:
-        found = questioner.about(*_find(store, target, False), count) if target else questioner.best(count)
+        found = (
+            questioner.about(*find_shot(store, target, False), count) if target else questioner.best(count)
+        )
         for number, each in enumerate(found, 1):
             path, x, y = store.photos.path(each.shot["photo"]), round(each.x, 4), round(each.y, 4)
             line = {"frame_id": each.frame_id, "photo": str(path), "x": x, "y": y, "radius": each.radius}
@@ -115,13 +86,14 @@ def dab(session: Session, target: str, name: str, x: float, y: float) -> None:
     Example:
       lookback dab meadow.jpg grass 0.5 0.8
     """
+    from firmware.finding import find_shot
     from firmware.naming import checked
     from firmware.teaching import Teacher, check_spot
 
     name, store = checked(name, CLASS), session.store
     check_spot(x, y)
     is_new = Register(store.facts, CLASS).find(name) is None
-    Teacher(store).dab(_find(store, target, True)[1], name, x, y)
+    Teacher(store).dab(find_shot(store, target, True)[1], name, x, y)
     click.echo(f'Taught "{name}"{", a new class" if is_new else ""}. `lookback undo` takes it back.')
 
 
@@ -138,8 +110,9 @@ def skip(session: Session, target: str, x: float, y: float) -> None:
       lookback skip meadow.jpg 0.5 0.8
     """
     from firmware import questioning
+    from firmware.finding import find_shot
 
-    questioning.skip(session.store, _find(session.store, target, False)[1], x, y)
+    questioning.skip(session.store, find_shot(session.store, target, False)[1], x, y)
     click.echo("Skipped.")
 
 

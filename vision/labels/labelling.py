@@ -45,13 +45,13 @@ class Labelling:
         votes, margin = self._decide(self._anchors)
         return Evidence(self._anchors.points, votes, margin, self._anchors.features, self._taught)
 
-    def shares(self) -> Array:
-        """Each class's fraction of the photo, then the unknown fraction."""
-        class_count = int(self._model["class_count"][0])
-        classes = np.array([class_count])
-        if found := self.evidence():
-            classes = np.where(found.margin > 0, found.taught[found.votes.argmax(axis=0)], class_count)
-        return np.bincount(classes, minlength=class_count + 1) / len(classes)
+    def cells(self) -> Mask:
+        """The class of each anchor (rows, columns)."""
+        shape = grid_size(self._sight.levelled.photo_size, ANCHORS)[::-1]
+        if (found := self.evidence()) is None:
+            return np.full(shape, UNKNOWN, np.uint8)
+        classes = np.where(found.margin > 0, found.taught[found.votes.argmax(axis=0)], UNKNOWN)
+        return classes.astype(np.uint8).reshape(shape)
 
     def full_map(self, image: Image, size: Size, guess: bool) -> Mask:
         """A class for each pixel of the photo at `size`; `image` is the photo at any size.

@@ -28,17 +28,20 @@ class Recognition:
     place: str | None
     reason: str  # why there is no place
     candidates: list[Candidate]  # best first, one for each place
+    leaning: str | None = None  # with no place: the one that a sure neighbouring frame would settle it for
 
 
 class Atlas:
     """`gists` and `places` have a row for each stored view; `load` reads the rest of one by its row."""
 
-    def __init__(self, gists: Array, places: Sequence[str], load: Callable[[int], Bundle]) -> None:
+    def __init__(
+        self, gists: Array, places: Sequence[str], load: Callable[[int], Bundle], sites: Array | None = None
+    ) -> None:
         self._gists, self._places = gists, places
         self._place_count = len(set(places))
         self._load = lru_cache(VIEWS_IN_MEMORY)(load)
 
-    def recognize(self, query: Bundle) -> Recognition:
+    def recognize(self, query: Bundle, site: Array | None = None) -> Recognition:
         if not self._places:
             return Recognition(None, "no place has been taught", [])
         grid, checked = Grid(query), list[Candidate]()
@@ -58,6 +61,14 @@ class Atlas:
         candidates = list(by_place.values())
         reason = decision.doubt(query, [candidate.score for candidate in candidates], chance)
         return Recognition(None if reason else candidates[0].place, reason, candidates)
+
+    def look_alike(self, view: Bundle, place: str) -> str | None:
+        rivals = [each for each in self.recognize(view).candidates if each.place != place]
+        if rivals and rivals[0].score > decision.chance_score(
+            view, self._load(rivals[0].view), len(self._places)
+        ):
+            return rivals[0].place
+        return None
 
     def _check(self, query: Grid, view: int) -> Candidate:
         stored = Grid(self._load(view))

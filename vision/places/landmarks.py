@@ -22,7 +22,7 @@ DETAIL_PX = 4  # detail is judged in blocks of this size, which averages sensor 
 FULL_DETAIL = 10.0  # mean absolute Laplacian, in grey levels, at which a cell counts in full
 
 
-def describe(sight: Sight, depth: Depth | None = None) -> Bundle:
+def describe(sight: Sight, depth: Depth | None = None, ignored: Array | None = None) -> Bundle:
     """What recognition needs of a photo, be it a query or a view of a place."""
     levelled = sight.levelled
     centres = levelled.cell_centres()
@@ -30,11 +30,17 @@ def describe(sight: Sight, depth: Depth | None = None) -> Bundle:
     points = levelled.in_photo(centres[inside]).astype(np.float32)
     cells = sight.maps[LANDMARK_TAP][inside]
     tone = cells.mean(axis=0)
+    detail = _detail(levelled.canvas)[inside]
+    if ignored is not None:
+        columns, rows = (
+            np.minimum(points * ignored.shape[::-1], np.subtract(ignored.shape[::-1], 1)).astype(int).T
+        )
+        detail[ignored[rows, columns]] = 0
     return {
         "points": points,
         "depth": np.full(len(points), np.nan, np.float32) if depth is None else depth.at(points),
         "features": _distinctive(unit(cells - tone)),
-        "detail": _detail(levelled.canvas)[inside],
+        "detail": detail,
         "inside": inside,
         "tone": unit(tone),
         "gist": summarize(sight.maps[GIST_TAP], inside[::2, ::2]),

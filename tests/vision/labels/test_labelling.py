@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 import pytest
 
-from vision.arrays import UNKNOWN
+from vision.arrays import UNKNOWN, shares_of
 from vision.geometry import Pose
 
 LEVEL = Pose.from_angles(0, 0)
@@ -39,8 +39,10 @@ def test_a_rolled_photo_is_labelled_in_its_own_frame_without_padding(garden, tau
     labelling = garden.label(taught, image, pose=Pose.from_angles(0, roll_deg))
     assert np.mean(labelling.full_map(image, garden.size, True) == truth) > 0.93
     found = np.minimum(labelling.full_map(image, garden.size, False), 3)
-    assert labelling.shares() == pytest.approx(np.bincount(found.ravel(), minlength=4) / found.size, abs=0.06)
-    assert labelling.shares().sum() == pytest.approx(1)
+    assert shares_of(labelling.cells(), 3) == pytest.approx(
+        np.bincount(found.ravel(), minlength=4) / found.size, abs=0.06
+    )
+    assert shares_of(labelling.cells(), 3).sum() == pytest.approx(1)
 
 
 def test_one_point_for_each_class_is_enough(garden):
@@ -60,8 +62,8 @@ def test_elevation_tells_apart_what_looks_the_same(garden):
         garden.lesson(str(number), image, np.full((240, 320), number, np.uint8), (0, 1), pose)
         for number, pose in enumerate((up, down))
     ]
-    assert garden.label(lessons, image, 2, up).shares()[0] > 0.9
-    assert garden.label(lessons, image, 2, down).shares()[1] > 0.9
+    assert shares_of(garden.label(lessons, image, 2, up).cells(), 2)[0] > 0.9
+    assert shares_of(garden.label(lessons, image, 2, down).cells(), 2)[1] > 0.9
 
 
 @pytest.mark.parametrize("classes", [(0, 1, UNKNOWN), (0, UNKNOWN, UNKNOWN)])
@@ -79,18 +81,18 @@ def test_an_untaught_thing_is_unknown_unless_guessing(garden, classes):
 def test_a_blank_frame_is_unknown(garden, taught, grey, noise):
     image = plain(grey, noise=noise)
     labelling = garden.label(taught, image)
-    assert labelling.shares()[-1] == 1
+    assert shares_of(labelling.cells(), 3)[-1] == 1
     assert (labelling.full_map(image, garden.size, False) == UNKNOWN).all()
 
 
 def test_a_dark_frame_is_unknown(garden, taught):
-    assert garden.label(taught, garden.photo(0)[0] // 14).shares()[-1] == 1
+    assert shares_of(garden.label(taught, garden.photo(0)[0] // 14).cells(), 3)[-1] == 1
 
 
 def test_clear_sky_and_taught_snow_are_not_blank(garden, taught):
     snow = garden.lesson("snow", plain((232, 234, 238)), np.zeros((240, 320), np.uint8), [3])
-    assert garden.label([*taught, snow], plain((225, 228, 232), seed=1), 4).shares()[3] > 0.9
-    assert garden.label([*taught, snow], plain((115, 160, 235)), 4).shares()[0] > 0.9
+    assert shares_of(garden.label([*taught, snow], plain((225, 228, 232), seed=1), 4).cells(), 4)[3] > 0.9
+    assert shares_of(garden.label([*taught, snow], plain((115, 160, 235)), 4).cells(), 4)[0] > 0.9
 
 
 @pytest.mark.parametrize("class_count", [0, 2])
@@ -99,7 +101,7 @@ def test_with_nothing_taught_all_is_unknown(garden, class_count):
     empty = garden.lesson("a", image, np.full_like(mask, UNKNOWN), range(class_count))
     for lessons in [], [empty]:
         labelling = garden.label(lessons, image, class_count)
-        assert labelling.shares().tolist() == [0] * class_count + [1]
+        assert shares_of(labelling.cells(), class_count).tolist() == [0] * class_count + [1]
         assert (labelling.full_map(image, (5, 4), True) == np.full((4, 5), UNKNOWN)).all()
 
 

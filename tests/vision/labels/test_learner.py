@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from safetensors.numpy import load, save
 
-from vision.arrays import UNKNOWN
+from vision.arrays import UNKNOWN, shares_of
 from vision.labels import Lesson, learn
 from vision.labels.sample import draw
 
@@ -37,7 +37,7 @@ def test_merged_and_renumbered_classes(garden, lessons):
     image, truth = garden.photo(10)
     labelling = garden.label([replace(each, classes=(4, 1, 1)) for each in lessons], image, 6)
     assert np.mean(labelling.full_map(image, garden.size, True) == np.array([4, 1, 1])[truth]) > 0.97
-    assert labelling.shares()[[0, 2, 3, 5]].sum() == 0
+    assert shares_of(labelling.cells(), 6)[[0, 2, 3, 5]].sum() == 0
 
 
 def test_one_dab_counts_beside_many_lessons_but_does_not_take_over(garden, lessons):

@@ -2,7 +2,7 @@ import cv2
 import numpy as np
 import pytest
 
-from vision.arrays import UNKNOWN
+from vision.arrays import UNKNOWN, shares_of
 from vision.geometry import Pose
 from vision.labels import Lesson
 from vision.paper.glance import Glance
@@ -83,8 +83,8 @@ def test_each_variant_picks_what_the_papers_own_formula_picks(horizon, texture):
 def test_the_horizon_tells_tree_from_grass_of_one_colour():
     green = halves(GREEN, GREEN)
     label = taught(QUICK, (green, LEVEL, halves(0, 1)))
-    assert label(green, UP).shares().tolist() == [1, 0, 0]
-    assert label(green, DOWN).shares().tolist() == [0, 1, 0]
+    assert shares_of(label(green, UP).cells(), 2).tolist() == [1, 0, 0]
+    assert shares_of(label(green, DOWN).cells(), 2).tolist() == [0, 1, 0]
 
 
 def test_texture_tells_apart_stripes_of_the_same_colours():
@@ -107,14 +107,14 @@ def test_two_small_dabs_teach_whatever_the_poses(taught_at, asked_at):
     mask = np.full((1500, 2000), UNKNOWN, np.uint8)
     mask[130, 130], mask[1310:1330, 510:530] = 0, 1
     got = taught(QUICK, (halves(BLUE, GREEN), taught_at, mask))(halves(BLUE, GREEN), asked_at)
-    assert got.shares() == pytest.approx([0.5, 0.5, 0], abs=0.04)
+    assert shares_of(got.cells(), 2) == pytest.approx([0.5, 0.5, 0], abs=0.04)
 
 
 @pytest.mark.parametrize("level", [6, 128, 250])
 def test_a_dark_or_blank_frame_is_unknown_unless_a_guess_is_asked_for(level):
     frame = (level + np.random.default_rng(0).integers(-4, 5, (480, 640, 3))).astype(np.uint8)
     got = taught(QUICK, (halves(BLUE, GREEN), LEVEL, halves(0, 1)))(frame, LEVEL)
-    assert got.shares().tolist() == [0, 0, 1]
+    assert shares_of(got.cells(), 2).tolist() == [0, 0, 1]
     assert (got.full_map(frame, (33, 21), guess=False) == UNKNOWN).all()
     assert (got.full_map(frame, (33, 21), guess=True) < 2).all()
 
@@ -123,7 +123,7 @@ def test_a_dark_or_blank_frame_is_unknown_unless_a_guess_is_asked_for(level):
 def test_with_nothing_annotated_all_is_unknown(count):
     image = halves(BLUE, GREEN)
     label = taught(Settings(), *[(image, LEVEL, halves(UNKNOWN, UNKNOWN))] * count)
-    assert label(image, LEVEL).shares().tolist() == [0, 0, 1]
+    assert shares_of(label(image, LEVEL).cells(), 2).tolist() == [0, 0, 1]
 
 
 def test_neither_the_order_of_lessons_nor_the_memo_changes_the_model(monkeypatch):

@@ -25,10 +25,8 @@ class Labelling:
     class_count: int
     blank: bool = False
 
-    def shares(self) -> Array:
-        """Each class's fraction of the photo, then the unknown fraction."""
-        classes = np.minimum(self._answer(guess=False).ravel(), self.class_count)
-        return np.bincount(classes, minlength=self.class_count + 1) / len(classes)
+    def cells(self) -> Mask:
+        return self._answer(guess=False)
 
     def full_map(self, image: Image, size: Size, guess: bool) -> Mask:
         return np.asarray(

@@ -1,0 +1,22 @@
+"""Which classes are no landmarks: sky, and whatever the user marks as moving."""
+
+from store.fact import Draft
+from store.facts import Action, Facts
+from store.records import CLASS, MOVING
+from store.register import Roll, id_for
+
+SKY = id_for(CLASS, "sky")  # clouds move
+
+
+def mark(facts: Facts, class_ids: list[str], moving: bool) -> None:
+    facts.commit([Draft(MOVING, each, moving) for each in class_ids], Action())
+
+
+def moving_classes(facts: Facts) -> set[str]:
+    marks, roll = {SKY: True} | {fact.key: fact.value for fact in facts.all(MOVING)}, Roll(facts, CLASS)
+    return {key for key, moving in marks.items() if moving and roll.is_live(key)}
+
+
+def may_have_any(facts: Facts) -> bool:
+    """A quick test that never misses."""
+    return bool(facts.count(MOVING)) or facts.index.is_used(CLASS, SKY)
