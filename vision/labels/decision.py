@@ -39,14 +39,13 @@ class Decision(NamedTuple):
 def decide(model: Bundle, verdict: Verdict, colours: Array) -> Decision:
     """For points spread over a whole photo, with these colours."""
     votes, trust = verdict.votes, model["trust_in_axes"]
-    if np.mean(colours[:, 0] > DARK_LIGHTNESS) < 0.01:
+    if is_dark(colours):
         return Decision(votes, np.full_like(verdict.distance, -1))
     margin = np.minimum(verdict.confidence, FULL_CONFIDENCE) + _allowance(model)
     strangeness = DISTANCE_WEIGHT * verdict.distance
 
-    spread = colours.std(axis=0).max()
     mismatch = _colour_mismatch(model, colours)
-    if spread > PLAIN_SPREAD:
+    if _spread(colours) > PLAIN_SPREAD:
         strangeness += ODDNESS_WEIGHT * trust * verdict.oddness
         strangeness -= trust * _shift(strangeness)
         mismatch /= COLOUR_TOLERANCE**2
@@ -56,10 +55,23 @@ def decide(model: Bundle, verdict: Verdict, colours: Array) -> Decision:
         mismatch /= PLAIN_COLOUR_TOLERANCE**2
         votes = votes - mismatch
     margin -= strangeness
-    if spread < BLANK_SPREAD and np.hypot(*colours[:, 1:].mean(axis=0)) < BLANK_CHROMA:
+    if is_plain_grey(colours):
         # A covered lens or a failed exposure, unless a lesson looked just the same.
         margin = np.minimum(margin, SAME_DISTANCE - verdict.distance)
     return Decision(votes, np.minimum(margin, 1 - mismatch[votes.argmax(axis=0), np.arange(len(colours))]))
+
+
+def is_dark(colours: Array) -> bool:
+    """Of CIELAB colours (points, 3) spread over a whole frame."""
+    return bool(np.mean(colours[:, 0] > DARK_LIGHTNESS) < 0.01)
+
+
+def is_plain_grey(colours: Array) -> bool:
+    return bool(_spread(colours) < BLANK_SPREAD and np.hypot(*colours[:, 1:].mean(axis=0)) < BLANK_CHROMA)
+
+
+def _spread(colours: Array) -> float:
+    return float(colours.std(axis=0).max())
 
 
 def _allowance(model: Bundle) -> Array:

@@ -8,6 +8,7 @@ import numpy as np
 
 from vision.arrays import Array, Image
 from vision.geometry import Pose, Size
+from vision.labels.decision import is_dark, is_plain_grey
 
 LONG_PX, SHORT_PX = 640, 480
 
@@ -34,3 +35,10 @@ class Glance:
     @cached_property
     def grey(self) -> Array:
         return cv2.cvtColor(self.working, cv2.COLOR_RGB2GRAY)
+
+    @cached_property
+    def is_blank(self) -> bool:
+        """A covered lens or a failed exposure. Shrinking averages the sensor's noise away."""
+        small = cv2.resize(self.working, None, fx=1 / 8, fy=1 / 8, interpolation=cv2.INTER_AREA)
+        colours = cv2.cvtColor(small.astype(np.float32) / 255, cv2.COLOR_RGB2Lab).reshape(-1, 3)
+        return is_dark(colours) or is_plain_grey(colours)

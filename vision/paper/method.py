@@ -1,11 +1,11 @@
 """The paper engine, as the firmware drives it."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
-from vision.arrays import Bundle, Image, Mask
+from vision.arrays import Array, Bundle, Image, Mask
 from vision.geometry import Pose
 from vision.labels import Lesson
-from vision.paper import labels
+from vision.paper import labels, places
 from vision.paper.glance import LONG_PX, SHORT_PX, Glance
 
 
@@ -26,3 +26,13 @@ class PaperMethod:
 
     def labeller(self, model: Bundle) -> labels.Labeller:
         return labels.Labeller(model, self._settings.horizon)
+
+    describe = staticmethod(places.describe)
+
+    def keep(self, query: Bundle) -> Bundle:
+        return query  # its descriptors are bytes already
+
+    def atlas(
+        self, gists: Array, names: Sequence[str], load: Callable[[int], Bundle], sites: Array
+    ) -> places.Atlas:
+        return places.Atlas(names, load, places.Settings())

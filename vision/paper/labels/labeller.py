@@ -13,11 +13,6 @@ from vision.paper.labels.patches import colour_counts, grid_of, zones_of
 from vision.paper.labels.settings import Horizon, Settings
 from vision.paper.labels.texture import surface_of, word_counts
 
-# In CIELAB units.
-DARK_LIGHTNESS = 10.0
-BLANK_SPREAD = 1.0
-BLANK_CHROMA = 10.0
-
 
 @dataclass(frozen=True, eq=False)
 class Labelling:
@@ -50,7 +45,7 @@ class Labeller:
         cheapest = penalties[:, self._neighbours.zones].min(axis=1, keepdims=True, initial=np.inf)
         matches = self._neighbours.search(describe(sight, self._codebook), penalties < cheapest + 1)
         classes = matches.winners(penalties).reshape(grid_of(sight.working))
-        return Labelling(classes, self._class_count, _is_blank(sight))
+        return Labelling(classes, self._class_count, sight.is_blank)
 
 
 def describe(glance: Glance, codebook: Array | None) -> Array:
@@ -59,11 +54,3 @@ def describe(glance: Glance, codebook: Array | None) -> Array:
     if codebook is not None:
         patches["words"] = word_counts(surface_of(glance), codebook, np.arange(len(patches["colours"])))
     return histograms_of(patches)
-
-
-def _is_blank(glance: Glance) -> bool:
-    """A covered lens or a failed exposure. Shrinking averages the sensor's noise away."""
-    small = cv2.resize(glance.working, None, fx=1 / 8, fy=1 / 8, interpolation=cv2.INTER_AREA)
-    lightness, *hues = cv2.cvtColor(small.astype(np.float32) / 255, cv2.COLOR_RGB2Lab).reshape(-1, 3).T
-    plain_grey = lightness.std() < BLANK_SPREAD and np.hypot(*np.mean(hues, axis=1)) < BLANK_CHROMA
-    return bool(plain_grey or np.percentile(lightness, 99) < DARK_LIGHTNESS)
