@@ -6,12 +6,14 @@ from typing import Any
 
 import numpy as np
 
+from firmware import last_steps
 from firmware.engine import Engine
 from firmware.labelling import Lessons
 from firmware.moving import moving_classes
 from firmware.placing import Views
 from firmware.results import LABELS, PLACE, PROVISIONAL
 from firmware.shots import image_of, pose_of, site_of
+from store.fact import Fact
 from store.records import Shot, content_of
 from vision.arrays import Array, Bundle, Image, Mask, shares_of
 from vision.depth import Depth
@@ -49,16 +51,25 @@ class Analyst:
         learned = self.lessons.learned() if LABELS in stale else None
         known = self.views.known() if PLACE in stale else None
         if learned or known:
-            seen = self.sighting(self.engine.store.facts.index.fact(frame_id).value)
+            frame = self.engine.store.facts.index.fact(frame_id)
+            seen = self.sighting(frame.value)
             if learned:
                 parts[LABELS] = seen.shares()
             if known:
-                answer = seen.recognize()
+                answer = self.place_of(frame, seen)
                 parts[PLACE] = {"sure": answer.place, "leaning": answer.leaning}
         for part, source in ((LABELS, learned), (PLACE, known)):
             if source and not source.whole:
                 stamps[part] += PROVISIONAL
         results.put(frame_id, stamps, parts)
+
+    def place_of(self, frame: Fact, seen: "Sighting") -> Recognition:
+        """In a close call, the last steps walked give the frame its depth."""
+        store, query = self.engine.store, seen.query()
+        answer = seen.recognize(query)
+        close = "moment" in frame.value and last_steps.could_change(store, self.views, query, answer)
+        depth = last_steps.walked_depth(store, frame) if close else None
+        return seen.recognize(seen.query(depth)) if depth else answer
 
     def catch_up(self) -> None:
         feedback = self.engine.feedback

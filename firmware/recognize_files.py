@@ -7,17 +7,19 @@ from typing import Any
 import numpy as np
 from PIL import Image
 
-from firmware import pictures
+from firmware import pictures, sweeping
 from firmware.analysis import Analyst, Sighting
 from firmware.importing import read_view
 from firmware.placing import measure_depth
 from firmware.shots import image_of, measured_with, pose_from
 from store.errors import LookbackError
 from store.formats.folders import FoundView, find_views
-from store.formats.photo import decode
+from store.formats.photo import Photo, decode
 from store.records import PLACE
 from store.register import Register
 from vision.arrays import Bundle
+from vision.depth import Depth
+from vision.geometry import Pose
 from vision.places import Candidate
 from vision.places.sequence import supported
 
@@ -30,10 +32,8 @@ def recognize_files(
     analyst: Analyst, paths: Sequence[Path], sequence: bool, draw: Path | None
 ) -> Iterator[Line]:
     """A line for each photo or TBL pair, as `recognize --json` prints it."""
-    store, feedback = analyst.engine.store, analyst.engine.feedback
-    if analyst.views.known() is None:
-        raise LookbackError(f"{store.folder}: has no places yet. Import photos in places/PLACE/ first")
-    names, held = Register(store.facts, PLACE), []
+    feedback = analyst.engine.feedback
+    names, held = _names(analyst), []
     for found in feedback.progress(feedback.needed(find_views(paths), paths), "Recognising"):
         with feedback.one_file():
             line, leaning = _recognize(analyst, found, names, draw)
@@ -48,20 +48,51 @@ def recognize_files(
         yield line | {"place": place, "reason": "" if place else line["reason"]}
 
 
+def recognize_sweep(analyst: Analyst, paths: Sequence[Path], draw: Path | None) -> Line:
+    """One line for all the photos of a sweep, from its best pair."""
+    names, feedback = _names(analyst), analyst.engine.feedback
+    choice = sweeping.best_of(sweeping.file_takes(paths, feedback), feedback)
+    first, path = choice.frames[0], Path(choice.frames[0].source)
+    if choice.depth.reason:
+        feedback.warn(f"{path}: the sweep gives no depth ({choice.depth.reason})")
+    line, _ = _answer(analyst, path, first.photo, first.pose, choice.depth, names, draw and draw / path.name)
+    return line | {"pair": None if choice.depth.reason else [take.source for take in choice.frames]}
+
+
+def _names(analyst: Analyst) -> Register:
+    store = analyst.engine.store
+    if analyst.views.known() is None:
+        raise LookbackError(f"{store.folder}: has no places yet. Import photos in places/PLACE/ first")
+    return Register(store.facts, PLACE)
+
+
 def _recognize(
     analyst: Analyst, found: FoundView, names: Register, draw: Path | None
 ) -> tuple[Line, str | None]:
     photos = read_view(found)
     first, poses = photos[0][0], [pose_from(measured_with(photo, path)) for photo, path in photos]
-    image = decode(first.jpeg, analyst.engine.method.pixels)[0]
-    seen = Sighting(analyst, image, poses[0], first.digest, first.position)
     depth = measure_depth([photo.jpeg for photo, _ in photos], poses)
     if depth and depth.reason:
         analyst.engine.feedback.warn(f"{found.first}: the pair gives no depth ({depth.reason})")
+    return _answer(analyst, found.first, first, poses[0], depth, names, draw and draw / found.relative)
+
+
+def _answer(
+    analyst: Analyst,
+    path: Path,
+    first: Photo,
+    pose: Pose,
+    depth: Depth | None,
+    names: Register,
+    draw: Path | None,
+) -> tuple[Line, str | None]:
+    """The line and the place leaned to. `draw` is the picture's path, less its ending."""
+    image = decode(first.jpeg, analyst.engine.method.pixels)[0]
+    seen = Sighting(analyst, image, pose, first.digest, first.position)
     query = seen.query(depth)
     answer = seen.recognize(query)
     line: Line = {
-        "photo": str(found.first),
+        "photo": str(path),
         "place": names.name(answer.place or ""),
         "reason": answer.reason,
         "candidates": [
@@ -82,9 +113,8 @@ def _recognize(
             answer.candidates[0],
             f"{verdict}, score {best['score']:.2f}",
         )
-        path = draw / found.relative.with_name(f"{found.relative.name}.why.jpg")
-        path.parent.mkdir(parents=True, exist_ok=True)
-        picture.save(path, quality=88)
+        draw.parent.mkdir(parents=True, exist_ok=True)
+        picture.save(draw.with_name(f"{draw.name}.why.jpg"), quality=88)
     return line, names.name(answer.leaning or "")
 
 

@@ -61,9 +61,14 @@ def measure(first: Image, second: Image, first_pose: Pose, second_pose: Pose) ->
     """The depth of the first of two photos of one size. What the poses lack is found from the pictures."""
     if first.shape != second.shape:
         return Depth(reason=TWO_SIZES)
-    photos = _grey(first), _grey(second)
-    if flaw := _flaw(photos[0]) or _flaw(photos[1]):
+    photos = working_grey(first), working_grey(second)
+    if flaw := quality(photos[0])[1] or quality(photos[1])[1]:
         return Depth(reason=flaw)
+    return measure_greys(photos, first_pose, second_pose)
+
+
+def measure_greys(photos: tuple[Array, Array], first_pose: Pose, second_pose: Pose) -> Depth:
+    """As `measure`, for photos from `working_grey` that have no flaw."""
     flow = follow(*photos)
     if flow is None or len(flow.starts) < LEAST_TRACKS:
         return Depth(reason=NOT_ONE_VIEW)
@@ -83,12 +88,13 @@ def measure(first: Image, second: Image, first_pose: Pose, second_pose: Pose) ->
     return Depth(distance)
 
 
-def _flaw(photo: Array) -> str:
-    """What, if anything, makes a photo useless on its own."""
+def quality(photo: Array) -> tuple[float, str]:
+    """A grey photo's sharpness, and what, if anything, makes it useless on its own."""
     fine, coarse = (cv2.GaussianBlur(photo.astype(np.float32), (0, 0), sigma) for sigma in (1, 3))
     if coarse.std() < LEAST_CONTRAST:
-        return BLANK
-    return BLURRED if _sharpness(fine, coarse) < LEAST_SHARPNESS else ""
+        return 0.0, BLANK
+    sharpness = _sharpness(fine, coarse)
+    return sharpness, BLURRED if sharpness < LEAST_SHARPNESS else ""
 
 
 def _sharpness(fine: Array, coarse: Array) -> float:
@@ -132,7 +138,7 @@ def _lens(pose: Pose, size: Size) -> Array:
     return np.array([[focal_px, 0, (size[0] - 1) / 2], [0, focal_px, (size[1] - 1) / 2], [0, 0, 1]])
 
 
-def _grey(image: Image) -> Array:
+def working_grey(image: Image) -> Array:
     scale = math.sqrt(WORKING_PIXELS / (image.shape[0] * image.shape[1]))
     size = [max(32, round(side * scale)) for side in image.shape[1::-1]]
     grey = cv2.cvtColor(image, cv2.COLOR_RGB2GRAY)

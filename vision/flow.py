@@ -23,6 +23,12 @@ class Flow:
     ends: Array  # (n, 2)
 
 
+@dataclass(frozen=True, eq=False)
+class Keypoints:
+    points: Array  # (n, 2)
+    looks: Array  # (n, 32): ORB descriptors
+
+
 def pixel_grid(shape: tuple[int, ...]) -> Array:
     """The x and y (height, width, 2) of every pixel."""
     return np.dstack(np.meshgrid(*(np.arange(side, dtype=np.float32) for side in shape[1::-1])))
@@ -41,7 +47,7 @@ def length(vectors: Array) -> Array:
 
 def follow(first: Array, second: Array) -> Flow | None:
     """None if the photos have too little in common."""
-    second_from_first = _overlay(first, second)
+    second_from_first = overlay(keypoints(first), keypoints(second))
     if second_from_first is None:
         return None
     grid = pixel_grid(first.shape)
@@ -59,25 +65,53 @@ def follow(first: Array, second: Array) -> Flow | None:
     starts = cv2.goodFeaturesToTrack(first, 400, 0.002, 12, mask=sound.astype(np.uint8), blockSize=5)
     if starts is None:
         return None
-    one, other = _detail(first), _detail(overlaid)
-    ends = _track(one, other, starts, starts + sample(forth, starts))
-    kept = length(_track(other, one, ends, starts) - starts) < TRACK_ROUND_TRIP_PX
+    ends, kept = _round_trip(first, overlaid, starts, starts + sample(forth, starts), levels=0)
     ends = cv2.perspectiveTransform(ends, second_from_first)
     return Flow(tones[second], landing, sound, starts[kept], ends[kept])
 
 
-def _overlay(first: Array, second: Array) -> Array | None:
-    """The shift, spin and zoom (3, 3) that lay most of the scene on itself, leaving flow the parallax."""
+def follow_corners(
+    first: Array, second: Array, corners: Array, second_from_first: Array
+) -> tuple[Array, Array]:
+    """A quick `follow` of a few corners (n, 1, 2): the starts and ends (m, 2) of those that were found."""
+    overlaid = cv2.warpPerspective(
+        second,
+        second_from_first,
+        first.shape[::-1],
+        flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP,
+        borderMode=cv2.BORDER_REPLICATE,
+    )
+    ends, kept = _round_trip(first, overlaid, corners, corners, levels=2)
+    ends = cv2.perspectiveTransform(ends, second_from_first)
+    kept &= _in_view(ends, first.shape)
+    return corners[kept], ends[kept]
+
+
+def _round_trip(
+    first: Array, second: Array, starts: Array, guesses: Array, levels: int
+) -> tuple[Array, Array]:
+    """Where corners end, and which of them can be followed back."""
+    one, other = _detail(first), _detail(second)
+    ends = _track(one, other, starts, guesses, levels)
+    return ends, length(_track(other, one, ends, starts, levels) - starts) < TRACK_ROUND_TRIP_PX
+
+
+def keypoints(photo: Array) -> Keypoints:
     orb = cv2.ORB.create(600, nlevels=2, edgeThreshold=16, fastThreshold=7)
-    (here, described), (there, others) = (orb.detectAndCompute(photo, None) for photo in (first, second))
-    if min(len(here), len(there)) < LEAST_KEYPOINT_MATCHES:
+    found, looks = orb.detectAndCompute(photo, None)
+    return Keypoints(np.array([each.pt for each in found]), looks)
+
+
+def overlay(first: Keypoints, second: Keypoints) -> Array | None:
+    """The shift, spin and zoom (3, 3) that lay most of the scene on itself, leaving flow the parallax."""
+    if min(len(first.points), len(second.points)) < LEAST_KEYPOINT_MATCHES:
         return None
-    nearest = cv2.BFMatcher(cv2.NORM_HAMMING).knnMatch(described, others, k=2)
+    nearest = cv2.BFMatcher(cv2.NORM_HAMMING).knnMatch(first.looks, second.looks, k=2)
     matches = [best for best, runner_up in nearest if best.distance < 0.8 * runner_up.distance]
     if len(matches) < LEAST_KEYPOINT_MATCHES:
         return None
-    starts = np.array([here[match.queryIdx].pt for match in matches])
-    ends = np.array([there[match.trainIdx].pt for match in matches])
+    starts = first.points[[match.queryIdx for match in matches]]
+    ends = second.points[[match.trainIdx for match in matches]]
     similarity, agree = cv2.estimateAffinePartial2D(starts, ends, ransacReprojThreshold=20)
     if similarity is None or agree.sum() < LEAST_KEYPOINT_MATCHES:
         return None
@@ -104,14 +138,14 @@ def _dense(first: Array, second: Array) -> Array:
     return search.calc(first, second, np.empty(0, np.float32))
 
 
-def _track(first: Array, second: Array, starts: Array, guesses: Array) -> Array:
+def _track(first: Array, second: Array, starts: Array, guesses: Array, levels: int) -> Array:
     ends, found, _ = cv2.calcOpticalFlowPyrLK(
         first,
         second,
         starts,
         guesses.copy(),
         winSize=(11, 11),
-        maxLevel=0,
+        maxLevel=levels,
         flags=cv2.OPTFLOW_USE_INITIAL_FLOW,
     )
     return np.where(found[..., None], ends, np.float32("nan"))

@@ -44,6 +44,7 @@ def label(session: Session, paths: tuple[Path, ...], out: Path, guess: bool, for
 @click.option(
     "--sequence", is_flag=True, help="The photos, by name, are steps of one walk, and support each other."
 )
+@click.option("--sweep", is_flag=True, help="The photos are one sideways sweep, and get one answer.")
 @click.option(
     "--draw",
     type=click.Path(file_okay=False, path_type=Path),
@@ -52,7 +53,7 @@ def label(session: Session, paths: tuple[Path, ...], out: Path, guess: bool, for
 )
 @click.pass_obj
 def recognize(
-    session: Session, paths: tuple[Path, ...], as_json: bool, sequence: bool, draw: Path | None
+    session: Session, paths: tuple[Path, ...], as_json: bool, sequence: bool, sweep: bool, draw: Path | None
 ) -> None:
     """Name the place that each photo shows.
 
@@ -62,9 +63,15 @@ def recognize(
     Example:
       lookback recognize photos/ --draw why/
     """
-    from firmware.recognize_files import recognize_files
+    from firmware.recognize_files import recognize_files, recognize_sweep
 
-    for line in recognize_files(session.analyst(), paths, sequence, draw):
+    if sweep and sequence:
+        raise click.UsageError("Give --sweep for one view or --sequence for a walk, not both.")
+    analyst = session.analyst()
+    lines = (
+        [recognize_sweep(analyst, paths, draw)] if sweep else recognize_files(analyst, paths, sequence, draw)
+    )
+    for line in lines:
         place = line["place"] or f"no place ({line['reason']})"
         click.echo(json.dumps(line) if as_json else f"{line['photo']}: {place}")
 
