@@ -1,5 +1,6 @@
 """The names of classes or of places. Other facts refer to them by id, so they can be renamed and merged."""
 
+from functools import cached_property
 from itertools import count
 
 from store.checksum import digest
@@ -56,18 +57,23 @@ class Roll:
 
 
 class Register(Roll):
-    """The names as they stood when it was made, and those that it has enrolled since."""
+    """The names too. One is read when asked for; a search or a list reads them all, once."""
 
-    def __init__(self, facts: Facts, kind: str) -> None:
-        super().__init__(facts, kind)
-        self._names: dict[str, str] = {fact.key: fact.value for fact in facts.all(kind)}
-        self._ids: dict[str, list[str]] = {}
+    @cached_property
+    def _names(self) -> dict[str, str]:
+        return {fact.key: fact.value for fact in self._facts.all(self.kind)}
+
+    @cached_property
+    def _ids(self) -> dict[str, list[str]]:
+        ids: dict[str, list[str]] = {}
         for key, name in self._names.items():
-            self._ids.setdefault(fold(name), []).append(key)
+            ids.setdefault(fold(name), []).append(key)
+        return ids
 
     def name(self, key: str) -> str | None:
         """What an id is called now; None if it was removed."""
-        return self._names.get(self.current(key) or "")
+        fact = self._facts.get(self.kind, self.current(key) or "")
+        return fact.value if fact else None
 
     def live(self) -> dict[str, str]:
         """The name of each live id, in the order of the names."""

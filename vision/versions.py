@@ -12,7 +12,7 @@ class Versions(NamedTuple):
 
 
 VERSIONS = {
-    "default": Versions(labels=4, places=3),
+    "default": Versions(labels=4, places=4),
     "paper": Versions(labels=1, places=1),
     "paper-quick": Versions(labels=1, places=1),
 }

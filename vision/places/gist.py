@@ -29,19 +29,26 @@ def summarize(cells: Array, inside: Array) -> Array:
     return levels
 
 
-def nearest(gists: Array, gist: Array) -> Iterator[int]:
-    """The rows of `gists`, those most like `gist` first. Only as many are sorted as are asked for."""
-    given = 0
-    while given < len(gists):
-        count = min(max(FIRST_BATCH, 8 * given), len(gists))
+class Ranking:
+    """Stored gists by their likeness to one. The one pass over them all serves any number of searches."""
+
+    def __init__(self, gists: Array, gist: Array) -> None:
+        self._gists, self._gist = gists, gist
         # OpenCV sums byte differences with vector instructions; NumPy has no fast product of bytes.
-        _, rows = cv2.batchDistance(gist[None], gists, cv2.CV_32S, normType=cv2.NORM_L1, K=count)
-        batch = rows[0, given:].astype(np.intp)
-        # Rank again without what the batch has in common, which would favour the blandest of them.
-        common = gists[batch].mean(axis=0, dtype=np.float32)
-        likeness = unit(gists[batch] - common) @ (gist - common)
-        yield from batch[np.argsort(-likeness, kind="stable")].tolist()
-        given = count
+        distances, _ = cv2.batchDistance(gists, gist[None], cv2.CV_32S, normType=cv2.NORM_L1, K=1)
+        self._distances = distances.ravel()
+
+    def nearest(self, among: Array | None = None) -> Iterator[int]:
+        """All rows, or those that a mask allows, most alike first. Only those asked for are sorted."""
+        rows = np.arange(len(self._gists)) if among is None else np.flatnonzero(among)
+        count = FIRST_BATCH
+        while len(rows):
+            order = np.argpartition(self._distances[rows], min(count, len(rows)) - 1)
+            batch, rows, count = rows[order[:count]], rows[order[count:]], 8 * count
+            # Rank again without what the batch has in common, which would favour the blandest of them.
+            common = self._gists[batch].mean(axis=0, dtype=np.float32)
+            likeness = unit(self._gists[batch] - common) @ (self._gist - common)
+            yield from batch[np.argsort(-likeness, kind="stable")].tolist()
 
 
 def between(first: Array, second: Array) -> Array:

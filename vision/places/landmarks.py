@@ -2,7 +2,8 @@
 
 A bundle holds, for each of n landmarks, `points` (x and y in the photo, from 0 to 1), `depth`,
 `features` and `detail` (0 to 1); and for the whole view `inside` (which cells of the levelled canvas
-are landmarks, in reading order), `tone` (the mean feature) and `gist`.
+are landmarks, in reading order), `tone` (the mean feature), `sharpness` (the mean detail, before any was
+ignored) and `gist`.
 """
 
 import cv2
@@ -31,6 +32,7 @@ def describe(sight: Sight, depth: Depth | None = None, ignored: Array | None = N
     cells = sight.maps[LANDMARK_TAP][inside]
     tone = cells.mean(axis=0)
     detail = _detail(levelled.canvas)[inside]
+    sharpness = np.array([detail.mean()])
     if ignored is not None:
         columns, rows = (
             np.minimum(points * ignored.shape[::-1], np.subtract(ignored.shape[::-1], 1)).astype(int).T
@@ -41,6 +43,7 @@ def describe(sight: Sight, depth: Depth | None = None, ignored: Array | None = N
         "depth": np.full(len(points), np.nan, np.float32) if depth is None else depth.at(points),
         "features": _distinctive(unit(cells - tone)),
         "detail": detail,
+        "sharpness": sharpness,
         "inside": inside,
         "tone": unit(tone),
         "gist": summarize(sight.maps[GIST_TAP], inside[::2, ::2]),
