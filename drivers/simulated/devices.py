@@ -1,14 +1,16 @@
 """The camera and the IMU of a walk through the simulated world."""
 
 import math
+from typing import Protocol
 
 import cv2
 import numpy as np
 
 from drivers.devices import Clock, Exposure, Floats, ImuBatch, Rig
-from drivers.simulated.stance import rotations
+from drivers.simulated.canvas import Pixels
+from drivers.simulated.stance import Stance, rotations
 from drivers.simulated.walk import Walk
-from drivers.simulated.world import HFOV_DEG, SIZE, World
+from drivers.simulated.world import HFOV_DEG, SIZE
 
 # A board on the camera's back, a quarter turn round. Not its own inverse, so a transposed use shows.
 MOUNTING = np.array([[0.0, 0.0, -1.0], [-1.0, 0.0, 0.0], [0.0, 1.0, 0.0]])
@@ -23,9 +25,20 @@ PIXEL_NOISE = 3  # grey levels either way
 JPEG_QUALITY = 90
 
 
+class Seen(Protocol):
+    @property
+    def image(self) -> Pixels: ...
+
+
+class Scene(Protocol):
+    """What a camera can be pointed at: a `World` or a `Panorama`."""
+
+    def render(self, stance: Stance, size: tuple[int, int] = ..., hfov_deg: float = ...) -> Seen: ...
+
+
 class SimulatedCamera:
     def __init__(
-        self, world: World, walk: Walk, clock: Clock, start_s: float, seed: int, size: tuple[int, int]
+        self, world: Scene, walk: Walk, clock: Clock, start_s: float, seed: int, size: tuple[int, int]
     ) -> None:
         self._world, self._walk, self._clock = world, walk, clock
         self._start_s, self._seed, self._size = start_s, seed, size
@@ -82,7 +95,7 @@ class SimulatedImu:
 
 
 def simulated_rig(
-    world: World,
+    world: Scene,
     walk: Walk,
     clock: Clock,
     seed: int = 0,

@@ -1,0 +1,38 @@
+"""Guidance to a stored view. It is always to the first photo, so that error does not build up."""
+
+from firmware.analysis import Analyst, Sighting
+from firmware.shots import image_of, pose_of
+from firmware.visiting import find_view, views_of
+from store.errors import LookbackError
+from store.fact import Fact
+from store.records import PLACE, Shot
+from store.register import Register
+from store.store import Store
+from vision.alignment import TRACKING_PIXELS
+from vision.guidance import Guide
+
+
+def first_views(store: Store, place: str, view: str | None = None) -> list[Fact]:
+    """The first photo's fact for the named view of a place (an id), or for each of its views."""
+    if view is not None:
+        return [find_view(store, place, view)[0]]
+    if not (views := views_of(store, place)):
+        raise LookbackError(f'"{Register(store.facts, PLACE).name(place)}" has no view to go back to')
+    return [facts[0] for facts in views.values()]
+
+
+def likeliest_view(analyst: Analyst, place: str, seen: Sighting) -> Fact:
+    """The first photo's fact for the view that is most like what is seen, then or lately."""
+    views = views_of(analyst.engine.store, place).values()
+    closest = analyst.views.closest(seen.query(), [each for facts in views for each in (facts[0], facts[-1])])
+    return next(facts[0] for facts in views if closest.id in (facts[0].id, facts[-1].id))
+
+
+def guide_to(store: Store, view: Fact) -> Guide:
+    """Make it once, and ask it about each frame."""
+    shot = view.value["shots"][0]
+    return Guide(image_of(store, shot, TRACKING_PIXELS), pose_of(store, shot), lens_known(shot))
+
+
+def lens_known(shot: Shot) -> bool:
+    return "calibration" in shot or "hfov_deg" in shot.get("pose", {})

@@ -1,0 +1,198 @@
+"""Lay one photo of a view on another, whatever their size, lens and light.
+
+Keypoints find the view and decide whether it is the same. Corners are then tracked for precision.
+Points are as in vision.geometry: pixels of the images given, with the first pixel's centre at (0.5, 0.5).
+"""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+
+import cv2
+import numpy as np
+
+from vision.arrays import Array, Image
+from vision.flow import length, pixel_grid
+
+KEYPOINT_PIXELS = 384 * 288
+TRACKING_PIXELS = 640 * 480  # lengths in pixels are at this size
+LEAST_SIDE_PX = 32
+KEYPOINTS = 900
+CORNERS = 300
+RUNNER_UP_RATIO = 0.85
+LEAST_MATCHES = 14
+LEAST_TRACKS = 40
+ROUGH_PX = 8.0  # room for some parallax while the view is being found
+FINE_PX = 1.5
+ROUND_TRIP_PX = 0.5
+LEAST_LIKENESS = 0.7  # the correlation of a tracked corner's surroundings
+WINDOW_PX = 15
+MOST_ZOOM = 5.0
+MOST_STRETCH = 2.0
+GRID = 6  # cells each way, for `spread`
+
+
+class Features:
+    """What alignment needs of one photo. Keep it, to align many photos with that one."""
+
+    def __init__(self, image: Image) -> None:
+        self.size = image.shape[1], image.shape[0]
+        self.grey = _shrunk(cv2.cvtColor(image, cv2.COLOR_RGB2GRAY), TRACKING_PIXELS)
+        small = cv2.createCLAHE(3.0, (4, 4)).apply(_shrunk(self.grey, KEYPOINT_PIXELS))
+        sift = cv2.SIFT.create(KEYPOINTS, contrastThreshold=0.02, enable_precise_upscale=True)
+        found, described = sift.detectAndCompute(small, None)
+        points = np.array([each.pt for each in found]).reshape(-1, 2)
+        self.keypoints = (points + 0.5) * np.divide(self.grey.shape, small.shape)[::-1] - 0.5
+        described = described if found else np.empty((0, 128), np.float32)
+        self.descriptors = np.sqrt(described / (described.sum(axis=1, keepdims=True) + 1e-6))  # RootSIFT
+
+    @cached_property
+    def detail(self) -> Array:
+        return _detail(self.grey)
+
+    @cached_property
+    def corners(self) -> Array:
+        """Found in the levelled detail, so that dull ground gets its share beside a bright skyline."""
+        spacing_px = math.sqrt(self.grey.size / CORNERS) * 0.7
+        found = cv2.goodFeaturesToTrack(self.detail, CORNERS, 0.02, spacing_px, blockSize=7)
+        return np.empty((0, 2), np.float32) if found is None else found[:, 0]
+
+    @property
+    def photo_from_grey(self) -> Array:
+        x, y = np.divide(self.size, self.grey.shape[::-1])
+        return np.array([[x, 0, x / 2], [0, y, y / 2], [0, 0, 1]])
+
+
+@dataclass(frozen=True, eq=False)
+class Alignment:
+    second_from_first: Array  # (3, 3), the homography that fits most of the view
+    first_points: Array  # (n, 2)
+    second_points: Array  # (n, 2): the same things, those that parallax moved included
+    inliers: Array  # (n,): which of them the homography fits
+    overlap: float  # the share of the first photo that the second shows
+    spread: float  # the share of that overlap in which points were found
+
+    def overlaid(self, second: Image, first_size: tuple[int, int]) -> Image:
+        """The second photo as the first one's camera saw it; black where it does not reach."""
+        half = np.array([[1, 0, 0.5], [0, 1, 0.5], [0, 0, 1]])
+        return _warped(second, np.linalg.inv(half) @ self.second_from_first @ half, first_size)
+
+
+def align(first: Features, second: Features) -> Alignment | None:
+    """None unless the photos show the same thing."""
+    starts, ends = _matches(first, second)
+    if len(starts) < LEAST_MATCHES:
+        return None
+    homography, agree = cv2.findHomography(starts, ends, cv2.USAC_DEFAULT, ROUGH_PX, maxIters=2000)
+    if homography is None:
+        return None
+    starts, ends = starts[agree.ravel() > 0], ends[agree.ravel() > 0]
+    if len(starts) < LEAST_MATCHES or not _plausible(homography, starts):
+        return None
+
+    tracks = _tracks(first, second, homography)
+    if len(tracks[0]) >= LEAST_TRACKS:
+        finer, _ = cv2.findHomography(*tracks, cv2.USAC_ACCURATE, FINE_PX, maxIters=300)
+        if finer is not None and _plausible(finer, tracks[0]):
+            homography, (starts, ends) = finer, tracks
+
+    size = np.array(first.grey.shape[::-1])
+    cells = (pixel_grid((GRID, GRID)).reshape(-1, 2) + 0.5) / GRID * size
+    shared = _shown(homography, cells, second)
+    found = np.isin(np.arange(GRID**2), (starts / size * GRID).astype(int) @ [1, GRID])
+    return Alignment(
+        second.photo_from_grey @ homography @ np.linalg.inv(first.photo_from_grey),
+        _moved(first.photo_from_grey, starts),
+        _moved(second.photo_from_grey, ends),
+        length(_moved(homography, starts) - ends) < FINE_PX,
+        float(_shown(homography, (pixel_grid((50, 50)).reshape(-1, 2) + 0.5) / 50 * size, second).mean()),
+        float((found & shared).sum() / max(shared.sum(), 1)),
+    )
+
+
+def _matches(first: Features, second: Features) -> tuple[Array, Array]:
+    """Keypoints that choose each other, and clearly."""
+    if min(len(first.keypoints), len(second.keypoints)) < LEAST_MATCHES:
+        return np.empty((0, 2)), np.empty((0, 2))
+    likeness = first.descriptors @ second.descriptors.T
+    rows, chosen = np.arange(len(likeness)), likeness.argmax(axis=1)
+    best = likeness[rows, chosen]
+    mutual = best >= likeness.max(axis=0)[chosen]
+    likeness[rows, chosen] = 0
+    kept = mutual & (1 - best < RUNNER_UP_RATIO**2 * (1 - likeness.max(axis=1)))
+    starts, ends = first.keypoints[kept], second.keypoints[chosen[kept]]
+    # SIFT gives a spot once for each of its orientations, and that is no more evidence.
+    once = np.unique(starts.round(), axis=0, return_index=True)[1]
+    return starts[once], ends[once]
+
+
+def _plausible(homography: Array, points: Array) -> bool:
+    """Chance matches fit mirrors and slivers, which no move of a camera gives."""
+    around = _moved(homography, points.mean(axis=0) + np.array([[0, 0], [1, 0], [0, 1]]))
+    slopes = around[1:] - around[0]
+    most, least = np.linalg.svd(slopes, compute_uv=False)
+    return bool(
+        np.linalg.det(slopes) > 0 and least > 1 / MOST_ZOOM and most < min(MOST_ZOOM, MOST_STRETCH * least)
+    )
+
+
+def _tracks(first: Features, second: Features, homography: Array) -> tuple[Array, Array]:
+    starts = first.corners[_shown(homography, first.corners, second)]
+    if not len(starts):
+        return starts, starts
+    size = first.grey.shape[1], first.grey.shape[0]
+    one, other = first.detail, _detail(_warped(second.grey, homography, size, cv2.BORDER_REPLICATE))
+    ends = _followed(one, other, starts)
+    kept = _likeness(one, other, starts, ends) > LEAST_LIKENESS
+    starts, ends = starts[kept], ends[kept]
+    if not len(starts):
+        return starts, starts
+    kept = length(_followed(other, one, ends) - starts) < ROUND_TRIP_PX
+    return starts[kept].astype(float), _moved(homography, ends[kept])
+
+
+def _followed(one: Array, other: Array, starts: Array) -> Array:
+    window, stop = (WINDOW_PX, WINDOW_PX), (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 12, 0.03)
+    return cv2.calcOpticalFlowPyrLK(one, other, starts, starts.copy(), winSize=window, criteria=stop)[0]
+
+
+def _likeness(one: Array, other: Array, starts: Array, ends: Array) -> Array:
+    window = pixel_grid((WINDOW_PX, WINDOW_PX)).reshape(1, -1, 2) - WINDOW_PX // 2
+    here, there = (
+        cv2.remap(image, points[:, None] + window, np.empty(0), cv2.INTER_LINEAR).astype(np.float32) - 128
+        for image, points in ((one, starts), (other, ends))
+    )
+    likeness: Array = (here * there).sum(1) / np.sqrt((here**2).sum(1) * (there**2).sum(1) + 1)
+    return likeness
+
+
+def _detail(grey: Array) -> Array:
+    """Less its local brightness and contrast, which change with the light."""
+    smooth = cv2.GaussianBlur(grey, (3, 3), 0)
+    detail = cv2.subtract(smooth, cv2.blur(smooth, (21, 21)), dtype=cv2.CV_32F)
+    levelled = detail / (cv2.blur(np.abs(detail), (21, 21)) + 3)
+    return np.asarray(np.clip(levelled * 40 + 128, 0, 255), np.uint8)
+
+
+def _shown(homography: Array, points: Array, second: Features) -> Array:
+    """Which points of the first photo are in the second."""
+    size = np.array(second.grey.shape[::-1])
+    inside: Array = (abs(_moved(homography, points) + 0.5 - size / 2) < size / 2).all(axis=1)
+    return inside
+
+
+def _moved(homography: Array, points: Array) -> Array:
+    moved = points @ homography[:, :2].T + homography[:, 2]
+    flat: Array = moved[:, :2] / moved[:, 2:]
+    return flat
+
+
+def _warped(image: Array, homography: Array, size: tuple[int, int], edge: int = cv2.BORDER_CONSTANT) -> Array:
+    flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+    return cv2.warpPerspective(image, homography, size, flags=flags, borderMode=edge)
+
+
+def _shrunk(grey: Array, pixels: int) -> Array:
+    scale = min(1.0, math.sqrt(pixels / grey.size))
+    size = [max(LEAST_SIDE_PX, round(side * scale)) for side in grey.shape[::-1]]
+    return cv2.resize(grey, size, interpolation=cv2.INTER_AREA)

@@ -1,0 +1,78 @@
+"""How a camera stands against the one that took the first photo, from the points that both see."""
+
+import math
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from vision.arrays import Array
+from vision.geometry import Pose, Size
+from vision.step import Step, explain, turn_alone
+
+FOCAL_PX = 300.0  # vision.step's pixel: two photos years apart agree less well than a pair does
+MOST_POINTS = 120
+CLOSE_ENOUGH_DEG = 0.4  # of parallax
+PARALLAX_PERCENTILE = 90  # the near things are often few
+LEAST_EXPLAINED = 0.6  # the share of the sliding points that a step must account for
+LEAD, LEAD_PER_MISFIT = 4.0, 0.25  # in log-likelihood: a motion within this of the best is its rival
+LEAST_GROUND = 0.3  # the correlation of nearness with being low in the view
+LEAST_ACCORD = 0.5  # the cosine between two steps that go the same way
+
+
+@dataclass(frozen=True, eq=False)
+class Offset:
+    live_from_first: Array  # (3, 3)
+    parallax_deg: float
+    toward: Array | None = None  # the way to the first photo's spot, in live camera axes, if it shows
+
+
+def offset_of(live: Array, first: Array, up: Array) -> Offset:
+    """From the unit rays (n, 3) of the same things in each camera. `up` is in live camera axes."""
+    turn = turn_alone(live, first, 1 / FOCAL_PX)
+    slides_deg = np.degrees(np.linalg.norm(live - first @ turn.T, axis=1))
+    parallax_deg = float(np.percentile(slides_deg, PARALLAX_PERCENTILE))
+    if parallax_deg < CLOSE_ENOUGH_DEG:
+        return Offset(turn, parallax_deg)
+    some = np.linspace(0, len(live) - 1, min(len(live), MOST_POINTS)).astype(int)
+    # No sensors: years apart, their errors are larger than the turn that a step can pass for.
+    steps = explain(live[some], first[some], FOCAL_PX, Pose(), Pose())
+    step = _clear_step(steps, slides_deg[some], -live[some] @ up)
+    if step is None:
+        return Offset(turn, parallax_deg)
+    return Offset(step.first_from_second, parallax_deg, step.direction)
+
+
+def _clear_step(steps: list[Step], slides_deg: Array, lowness: Array) -> Step | None:
+    """The step that accounts for the sliding, unless another way does as well."""
+    rivals = [each for each in steps if each.cost < steps[0].cost * (1 + LEAD_PER_MISFIT) + LEAD]
+    # A short step left looks like one right with near and far swapped. The ground settles it.
+    rivals = [each for each in rivals if _ground(each, lowness) > LEAST_GROUND] or rivals
+    best = rivals[0]
+    sliding = slides_deg > CLOSE_ENOUGH_DEG / 2
+    left_deg = np.degrees(np.hypot(best.across_px, np.minimum(best.along_px, 0)) / FOCAL_PX)
+    if (left_deg < slides_deg / 3)[sliding].sum() <= LEAST_EXPLAINED * sliding.sum():
+        return None
+    return best if all(each.direction @ best.direction > LEAST_ACCORD for each in rivals) else None
+
+
+def _ground(step: Step, lowness: Array) -> float:
+    return float(np.corrcoef(step.nearness.argsort().argsort(), lowness.argsort().argsort())[0, 1])
+
+
+def fitted_lens(live: Array, points: Array, size: Size, guess: Pose, up: Array) -> Pose:
+    """The first photo's lens: the one that puts its points (n, 2) as far apart as their live rays (n, 3).
+
+    Only the higher points count. They tend to be far, and far things do not grow with a step.
+    """
+    high = np.argsort(-live @ up)[: max(12, len(live) // 3)]
+    one, other = high[np.array(np.triu_indices(len(high), 1))]
+    apart = np.linalg.norm(live[one] - live[other], axis=1)
+    wide = apart >= np.median(apart)
+    one, other, apart = one[wide], other[wide], apart[wide]
+    for _ in range(10):
+        rays = guess.rays(points, size)
+        ratio = np.median(np.linalg.norm(rays[one] - rays[other], axis=1) / apart)
+        guess = replace(
+            guess, hfov_deg=math.degrees(2 * math.atan(size[0] / 2 / guess.focal_px(size) / ratio))
+        )
+    return guess
