@@ -1,7 +1,7 @@
 """From a photo to its labels and its place, and from a stored frame to its stored result."""
 
 from collections.abc import Sequence
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any
 
 import numpy as np
@@ -20,12 +20,17 @@ from vision.depth import Depth
 from vision.geometry import Pose
 from vision.places import Recognition
 
+RECENT_VIEWS = 16  # a walk meets the same few candidates frame after frame
+
 
 class Analyst:
     def __init__(self, engine: Engine) -> None:
         self.engine = engine
         self.lessons = Lessons(engine)
         self.views = Views(engine)
+        self._view = lru_cache(RECENT_VIEWS)(
+            lambda view: self.views.described(engine.store.facts.index.fact(view))
+        )
         self._moving: tuple[str, set[str]] = "", set()
 
     def sighting(self, shot: Shot) -> "Sighting":
@@ -67,7 +72,9 @@ class Analyst:
         """In a close call, the last steps walked give the frame its depth."""
         store, query = self.engine.store, seen.query()
         answer = seen.recognize(query)
-        close = "moment" in frame.value and last_steps.could_change(store, self.views, query, answer)
+        close = "moment" in frame.value and last_steps.could_change(
+            self.views.known(), self._view, query, answer
+        )
         depth = last_steps.walked_depth(store, frame) if close else None
         return seen.recognize(seen.query(depth)) if depth else answer
 

@@ -1,12 +1,12 @@
 """A frame's depth from the steps walked just before it, for when that could change its place."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from itertools import product
 
 import numpy as np
 
-from firmware.placing import DEPTH_PIXELS, Views
+from firmware.placing import DEPTH_PIXELS, Known
 from firmware.shots import image_of, poses_of_pair
 from store.errors import BadFileError, DamageError
 from store.fact import Fact
@@ -17,25 +17,33 @@ from vision.arrays import Array, Bundle, Image
 from vision.depth import Depth
 from vision.geometry import Pose
 from vision.places import Atlas, Candidate, Recognition, decision
+from vision.places.matching import Grid
 from vision.places.order import DEPTH_WEIGHT, FEWEST_DEPTHS
+from vision.ranks import spearman
 
 AGES_S = (1.0, 3.0)  # a step or so back, and a few for a far view
 OLDEST_S = 6.0
 MOST_FACTS = 64  # to look back through
 CONTENDERS = 3
+LIKE_GROUND = 0.7  # the rank correlation of depth with height in the view
 
 
-def could_change(store: Store, views: Views, query: Bundle, answer: Recognition) -> bool:
-    """Whether the name could differ if depth spoke against some of the candidates, as strongly as it can."""
-    known, candidates = views.known(), answer.candidates[:CONTENDERS]
+def could_change(
+    known: Known | None, read: Callable[[str], Bundle], query: Bundle, answer: Recognition
+) -> bool:
+    """Whether the name could differ if depth spoke against some of the candidates, as strongly as it can.
+
+    `read` gives a stored view by its fact id.
+    """
+    candidates = answer.candidates[:CONTENDERS]
     if not (known and candidates and isinstance(known.atlas, Atlas)):
         return False
 
     def stored(candidate: Candidate) -> Bundle:
-        return views.described(store.facts.index.fact(known.views[candidate.view]))
+        return read(known.views[candidate.view])
 
     best = stored(candidates[0])
-    if not _has_depth(best, candidates[0].matches):
+    if np.isnan(best["depth"]).all():
         return False
     chance = decision.chance_score(query, best, len(known.views))
 
@@ -47,14 +55,20 @@ def could_change(store: Store, views: Views, query: Bundle, answer: Recognition)
         return len({named(factors) for factors in product(*choices)}) > 1
 
     either = (1, 1 - DEPTH_WEIGHT)
-    # The rivals' views are read only if they matter.
-    return could([either] * len(candidates)) and could(
-        [either, *(either if _has_depth(stored(each), each.matches) else (1,) for each in candidates[1:])]
+    if not could([either] * len(candidates)):
+        return False
+    rows, views = Grid(query).cells[0], [best, *map(stored, candidates[1:])]
+    telling = [_is_telling(view, each.matches, rows) for view, each in zip(views, candidates, strict=True)]
+    return could([either if each else (1,) for each in telling])
+
+
+def _is_telling(view: Bundle, matches: Array, rows: Array) -> bool:
+    """Whether a view's matched depths say more than that lower is nearer, as nearly any query's do."""
+    depths = view["depth"][matches[:, 1]]
+    known = np.isfinite(depths)
+    return bool(
+        known.sum() >= FEWEST_DEPTHS and spearman(depths[known], -rows[matches[known, 0]]) < LIKE_GROUND
     )
-
-
-def _has_depth(view: Bundle, matches: Array) -> bool:
-    return bool(np.isfinite(view["depth"][matches[:, 1]]).sum() >= FEWEST_DEPTHS)
 
 
 def walked_depth(store: Store, frame: Fact) -> Depth | None:

@@ -1,13 +1,24 @@
-"""Marking and recognising with sweeps, through the real command."""
+"""Marking and recognising with sweeps, through the real command and daemon."""
 
 import json
+import shutil
 from dataclasses import replace
 
+import cv2
+import numpy as np
 import pytest
 from PIL import Image
 
-from drivers.simulated import SITES
+from drivers.simulated import SITES, Walk
+from firmware import last_steps
+from firmware.analysis import Analyst
 from firmware.demo import stepped
+from firmware.engine import Engine
+from firmware.feedback import Feedback
+from firmware.folders import default_model_folder
+from store.records import FRAME
+from store.store import Store
+from vision.flow import pixel_grid, sample
 
 SITE = next(iter(SITES.values()))
 
@@ -68,3 +79,44 @@ def test_a_sweep_gets_one_answer(taught, sweeps, tmp_path):
     turned = taught("recognize", "--sweep", sweeps / "turn")
     assert turned.stdout.endswith(f"0.jpg: {line['place']}\n")
     assert "move further sideways" in turned.stderr
+
+
+def inside_out(field, folder, stance):
+    """A pair that looks like the view from `stance`, but whose far things are near."""
+    seen = field.photo(folder / "view.a.jpg", stance)
+    shutil.copy(folder / "view.a.pose.json", folder / "view.b.pose.json")
+    grid = pixel_grid(seen.image.shape)
+    grid[..., 0] += np.maximum(26 - 90 * cv2.blur(1 / seen.depth_m, (15, 15)), 2)
+    Image.fromarray(sample(seen.image, grid)).save(folder / "view.b.jpg", quality=90)
+
+
+def test_the_last_steps_tell_twins_apart(lookback, field, sweeps, tmp_path):
+    lookback("places", "mark", "Barn", sweeps / "side")
+    inside_out(field, tmp_path / "places/Twin", stepped(SITE, 0.01))
+    assert "no depth" not in lookback("import", tmp_path / "places").stderr
+    start, end = stepped(SITE, -1.5), stepped(SITE, -0.8)
+    walk = Walk([(0, start), (5, start), (6, end), (20, end)])
+    lookback("run", "--replay", field.recording(tmp_path / "walk", walk, [5, 6, 19]))
+    # Only the second frame has a step behind it.
+    frames = lookback.export()
+    assert [frame["place"] for frame in frames] == ["", "Barn", ""]
+
+    with Store(lookback.store) as store:
+        analyst = Analyst(Engine(store, "default", Feedback(), default_model_folder(), fetch=False))
+        again = [analyst.place_of(each, analyst.sighting(each.value)) for each in store.facts.all(FRAME)]
+    assert sorted(bool(each.place) for each in again) == [False, False, True]
+
+    lookback("places", "mark", "Path", *(frame["frame_id"] for frame in frames))
+    assert shown(lookback, "Path") == [("view", 2, True)]
+
+
+def test_a_clear_answer_reads_no_earlier_frame(taught, recording, monkeypatch):
+    taught("run", "--replay", recording)
+    monkeypatch.setattr(last_steps, "walked_depth", lambda *_: pytest.fail("depth was measured"))
+    with Store(taught.store) as store:
+        analyst = Analyst(Engine(store, "default", Feedback(), default_model_folder(), fetch=False))
+        places = [
+            analyst.place_of(each, analyst.sighting(each.value)).place for each in store.facts.all(FRAME)
+        ]
+    assert any(places)
+    assert not all(places)
