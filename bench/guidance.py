@@ -109,6 +109,24 @@ def gardens(folder: Path) -> None:
         )
 
 
+def odd_lenses(panorama: Panorama, goals: list[Stance]) -> None:
+    """Taken from the very spot, so any step is a false one."""
+    x, y = np.meshgrid(np.arange(750, dtype=np.float32) - 374.5, np.arange(500, dtype=np.float32) - 249.5)
+    for name, barrel, left_px in (("2% barrel", 0.02, 0), ("5% barrel", 0.05, 0), ("cropped by 10%", 0, 75)):
+        bend, told = 1 + barrel * ((x**2 + y**2) / (375**2 + 250**2) - 1), []
+        for goal in goals:
+            old = panorama.render(goal, (750, 500)).image
+            old = cv2.remap(old, x * bend + 374.5, y * bend + 249.5, cv2.INTER_LINEAR)[:, left_px:]
+            told.append(
+                Guide(old, Pose(), False).advise(panorama.render(goal).image, sensed(goal, np.zeros(3)))
+            )
+        print(
+            f"{name}: {sum(it.matched for it in told)}/{len(told)} matched, "
+            f"{sum(bool(it.steps) for it in told)} false steps, "
+            f"{sum(bool(it.reason) for it in told)} in doubt"
+        )
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
@@ -118,6 +136,7 @@ def main() -> None:
     around = [Stance(0, 0, heading_deg=30 * i, pitch_deg=(0, -10, 8)[i % 3]) for i in range(12)]
     report(panorama, around, Case("panorama"))
     report(panorama, around, Case("panorama, old photo", old=True))
+    odd_lenses(panorama, around)
     world, sites = World(), list(SITES.values()) * 3
     report(world, sites, Case("world"))
     report(world, sites, Case("world, 1.5 m away", 1.5))

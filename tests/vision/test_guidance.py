@@ -106,6 +106,13 @@ def test_one_thing_in_common_is_not_a_match(world):
     assert (advice.basis, advice.matched) == (PICTURE, False)
 
 
+def test_a_crop_off_the_middle_is_not_taken_for_a_step(world):
+    guide = Guide(world.render(BARN, (900, 600)).image[:, 150:], Pose(), lens_known=False)
+    advice = guide.advise(world.render(BARN).image, sensed(BARN))
+    assert (advice.steps, advice.matched) == ([], False)
+    assert "cropped" in advice.reason
+
+
 def test_a_passer_by_does_not_spoil_a_match(world):
     image = world.render(BARN).image
     image[150:, 400:520] = world.render(ROCKS).image[150:, 400:520]

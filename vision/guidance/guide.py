@@ -10,17 +10,19 @@ from vision.alignment import Alignment, Features, align
 from vision.arrays import Array, Image
 from vision.geometry import Pose, Size
 from vision.guidance.advice import NOTHING, PICTURE, SENSORS, Advice
-from vision.guidance.offset import CLOSE_ENOUGH_DEG, fitted_lens, offset_of
+from vision.guidance.offset import CLOSE_ENOUGH_DEG, as_step, as_turn, fitted_lens
 
 STEEPEST_PITCH_DEG = 65.0  # nearer the vertical, heading and roll blur into one
 LEAST_STEP_SHARE = 0.45  # of the step's length, for one of its three parts to be worth saying
 LEAST_SPREAD = 0.3  # less could be one sign or hut that also stands elsewhere
+MOST_ON_PLANE = 0.95
 SAME_LENS = 0.005
 UPRIGHT = np.array([[1.0, 0.0, 0.0], [0.0, 0.0, 1.0], [0.0, -1.0, 0.0]])  # level, and facing north
 
 NO_MATCH = "the picture does not match; look around"
 BY_SENSORS = "by sensors only; the picture does not match"
 OTHER_SPOT = "not the same spot; try a step to one side"
+CROPPED = "the spot is unsure; the first photo is cropped, or the view is flat"
 TOO_LITTLE = "too little of the view is the same to be sure"
 
 
@@ -44,11 +46,17 @@ class Guide:
             (each.focal_px(of) / of[0], each.focal_px(of) / of[1])
             for each, of in ((pose, size), (lens, first_size))
         )
-        if not (lenses_known and np.allclose(sorted(ours), sorted(theirs), rtol=SAME_LENS)):
+        same_lens = lenses_known and np.allclose(sorted(ours), sorted(theirs), rtol=SAME_LENS)
+        if not same_lens:
             up = UPRIGHT[2] if pose.up is None else pose.up
             lens = fitted_lens(rays, aligned.first_points, first_size, lens, up)
         frame = _frame(pose)
-        offset = offset_of(rays, lens.rays(aligned.first_points, first_size), frame[2])
+        first_rays = lens.rays(aligned.first_points, first_size)
+        offset = as_turn(rays, first_rays)
+        # With no relief, a step looks just like a crop off the middle of another lens's photo.
+        may_be_crop = not same_lens and aligned.inliers.mean() > MOST_ON_PLANE
+        if offset.parallax_deg >= CLOSE_ENOUGH_DEG and not may_be_crop:
+            offset = as_step(offset, rays, first_rays, frame[2], same_lens)
 
         way = np.zeros(3) if offset.toward is None else _levelled(frame) @ offset.toward
         right, nearer, higher = (int(np.sign(part)) * (abs(part) > LEAST_STEP_SHARE) for part in way.tolist())
@@ -62,7 +70,7 @@ class Guide:
             zoom=lens.focal_px(first_size) / first_size[0] / ours[0],
         )
         if offset.parallax_deg >= CLOSE_ENOUGH_DEG:
-            return advice if advice.steps else replace(advice, reason=OTHER_SPOT)
+            return advice if advice.steps else replace(advice, reason=CROPPED if may_be_crop else OTHER_SPOT)
         if advice.turns:
             return advice
         return (

@@ -13,6 +13,7 @@ FOCAL_PX = 300.0  # vision.step's pixel: two photos years apart agree less well 
 MOST_POINTS = 120
 CLOSE_ENOUGH_DEG = 0.4  # of parallax
 PARALLAX_PERCENTILE = 90  # the near things are often few
+ZOOM_DOUBT_PER_DEG = 0.04  # of parallax: a fitted lens takes up some of a step forward or back
 LEAST_EXPLAINED = 0.6  # the share of the sliding points that a step must account for
 LEAD, LEAD_PER_MISFIT = 4.0, 0.25  # in log-likelihood: a motion within this of the best is its rival
 LEAST_GROUND = 0.3  # the correlation of nearness with being low in the view
@@ -26,20 +27,38 @@ class Offset:
     toward: Array | None = None  # the way to the first photo's spot, in live camera axes, if it shows
 
 
-def offset_of(live: Array, first: Array, up: Array) -> Offset:
-    """From the unit rays (n, 3) of the same things in each camera. `up` is in live camera axes."""
+def as_turn(live: Array, first: Array) -> Offset:
+    """The best turn on the spot, from the unit rays (n, 3) of the same things in each camera."""
     turn = turn_alone(live, first, 1 / FOCAL_PX)
-    slides_deg = np.degrees(np.linalg.norm(live - first @ turn.T, axis=1))
-    parallax_deg = float(np.percentile(slides_deg, PARALLAX_PERCENTILE))
-    if parallax_deg < CLOSE_ENOUGH_DEG:
-        return Offset(turn, parallax_deg)
+    return Offset(turn, float(np.percentile(_slides_deg(live, first, turn), PARALLAX_PERCENTILE)))
+
+
+def as_step(turned: Offset, live: Array, first: Array, up: Array, zoom_known: bool) -> Offset:
+    """With the step that accounts for a turn's parallax, if one does. `up` is in live camera axes."""
+    slides_deg, parallax_deg = _slides_deg(live, first, turned.live_from_first), turned.parallax_deg
     some = np.linspace(0, len(live) - 1, min(len(live), MOST_POINTS)).astype(int)
     # No sensors: years apart, their errors are larger than the turn that a step can pass for.
-    steps = explain(live[some], first[some], FOCAL_PX, Pose(), Pose())
-    step = _clear_step(steps, slides_deg[some], -live[some] @ up)
-    if step is None:
-        return Offset(turn, parallax_deg)
-    return Offset(step.first_from_second, parallax_deg, step.direction)
+    doubt = ZOOM_DOUBT_PER_DEG * min(parallax_deg, 8)
+    zooms = [1.0] if zoom_known else [1.0, 1 + doubt, 1 / (1 + doubt)]
+    steps = [
+        step
+        for zoom in zooms
+        for step in explain(live[some], _zoomed(first[some], zoom), FOCAL_PX, Pose(), Pose())
+    ]
+    step = _clear_step(sorted(steps, key=lambda each: each.cost), slides_deg[some], -live[some] @ up)
+    # The live rays went in first, so the step's "first" camera is the live one.
+    return turned if step is None else Offset(step.first_from_second, parallax_deg, step.direction)
+
+
+def _slides_deg(live: Array, first: Array, turn: Array) -> Array:
+    slides: Array = np.degrees(np.linalg.norm(live - first @ turn.T, axis=1))
+    return slides
+
+
+def _zoomed(rays: Array, zoom: float) -> Array:
+    longer = rays * [1, 1, zoom]
+    unit: Array = longer / np.linalg.norm(longer, axis=1, keepdims=True)
+    return unit
 
 
 def _clear_step(steps: list[Step], slides_deg: Array, lowness: Array) -> Step | None:
