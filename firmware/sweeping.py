@@ -79,13 +79,6 @@ def best_of(every: Iterable[Take], feedback: Feedback) -> sweep.Choice[Take]:
     return choice
 
 
-class _Marker(Teacher):
-    """Unlike a file that is imported again, a person who marks again means it, even after an undo."""
-
-    def _same(self, kind: str, key: str, taught_as: str) -> list[Fact]:
-        return []
-
-
 def mark(store: Store, place: str, name: str, shots: Sequence[Shot]) -> Marked:
     """Teach a view from one stored photo or a pair."""
     place, name = checked(place, PLACE), checked(name, VIEW)
@@ -95,7 +88,7 @@ def mark(store: Store, place: str, name: str, shots: Sequence[Shot]) -> Marked:
     same_place = was is not None and was == names.name(names.find(place) or "")
     if view and same_place and _is_marked(view, name, shots):
         return Marked(view, False, None)
-    _Marker(store).view(place, name, shots)
+    Teacher(store).view(place, name, shots, insist=True)
     view = store.facts.get(VIEW, key)
     assert view
     return Marked(view, True, None if same_place else was)

@@ -110,7 +110,7 @@ class Teacher:
             lesson["dabs"] = list(dabs)
         self._commit(LESSON, content_of(shot), lesson)
 
-    def view(self, place: str, name: str, shots: Sequence[Shot]) -> bool:
+    def view(self, place: str, name: str, shots: Sequence[Shot], insist: bool = False) -> bool:
         """Teach a view of a place, from one photo or a TBL pair. A photo shows one place at most."""
         key = content_of(shots[0])
         standing = self._facts.get(VIEW, key)
@@ -118,7 +118,7 @@ class Teacher:
         place, name = checked(place, PLACE), checked(name, VIEW)
         taught_as = digest(fold(place), fold(name), [(content_of(shot), shot.get("pose")) for shot in shots])
         same = self._same(VIEW, key, taught_as)
-        if any(standing in (None, fact) or self._facts.index.is_undone(fact) for fact in same):
+        if not insist and any(standing in (None, fact) or self._facts.index.is_undone(fact) for fact in same):
             return False
         self._commit(
             VIEW,
