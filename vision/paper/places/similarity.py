@@ -28,8 +28,11 @@ def match(query: Bundle, view: Bundle) -> Array:
                 normType=cv2.NORM_L2,
                 K=2,
             )
-            clear = distances[:, 0] < RATIO * distances[:, 1]
-            found.append(np.column_stack([here[clear], there[nearest[clear, 0].astype(np.intp)]]))
+            clear = np.flatnonzero(distances[:, 0] < RATIO * distances[:, 1])
+            clear = clear[distances[clear, 0].argsort()]
+            # A stored feature keeps only its closest match: a crowd on one would count as much agreement.
+            taken, first = np.unique(nearest[clear, 0].astype(np.intp), return_index=True)
+            found.append(np.column_stack([here[clear[first]], there[taken]]))
     return np.concatenate(found)
 
 
