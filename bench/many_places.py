@@ -25,7 +25,6 @@ from vision.places import Atlas, Recognition
 
 SIZES = (100, 10_000)
 TAUGHT_WALK = "day_right"
-SLOW_EVERY = 10  # checking every place takes seconds a photo
 TAUGHT_EVERY = 4  # frames of the path; a name is right if its frame is no further off than this
 FILLER_SOURCES = 230  # of the scenes' photos; the rest are strangers
 SIZE_PX = (320, 240)
@@ -93,7 +92,7 @@ def costs(stores: Sequence[Path], photos: Sequence[Path]) -> None:
         row(f"{name}, bytes a view", np.divide(sizes, SIZES))
 
 
-def answers(analysts: Sequence[Analyst], asks: dict[str, list[Path]], slow_every: int) -> None:
+def answers(analysts: Sequence[Analyst], asks: dict[str, list[Path]]) -> None:
     photos = [photo for each in asks.values() for photo in each]
     row(
         "JPEG to answer, ms",
@@ -106,16 +105,33 @@ def answers(analysts: Sequence[Analyst], asks: dict[str, list[Path]], slow_every
         for size, analyst in zip(SIZES, analysts, strict=True):
             found = [recognize(analyst, photo) for photo in photos]
             print(f"{name} ({len(photos)}), {size} places:", *tally(analyst, photos, found), flush=True)
-    analyst, photos = analysts[-1], (asks["day"] + asks["night"])[::slow_every]
-    known = analyst.views.known()
+
+
+def shortlist_loss(analyst: Analyst, photos: Sequence[Path]) -> None:
+    """Checking every place takes seconds a photo, so it is done only where it could do better.
+
+    That is where a taught view of the path outscores all that the shortlist found. The gain is a bound:
+    the names that a full check would lose to the rivals that it finds are not counted.
+    """
+    known, names = analyst.views.known(), Register(analyst.engine.store.facts, PLACE)
     assert known
     assert isinstance(known.atlas, Atlas)
-    queries = [sighting(analyst, photo).query() for photo in photos]
-    for name, ask in {
-        "shortlist": known.atlas.recognize,
-        "every place": known.atlas.recognize_slowly,
-    }.items():
-        print(f"{name} ({len(photos)}):", *tally(analyst, photos, list(map(ask, queries))), flush=True)
+    views = map(analyst.engine.store.facts.index.fact, known.views)
+    real = [view for view in views if str(names.name(view.value["place"])).startswith(TAUGHT_WALK)]
+    bundles = [analyst.views.described(view) for view in real]
+    path = Atlas(
+        np.stack([each["gist"] for each in bundles]), [view.id for view in real], bundles.__getitem__
+    )
+    missed, quick, slow = [], [], []
+    for photo in photos:
+        query = sighting(analyst, photo).query()
+        answer = known.atlas.recognize(query)
+        if path.recognize_slowly(query).candidates[0].score > answer.candidates[0].score:
+            missed.append(photo)
+            quick.append(answer)
+            slow.append(known.atlas.recognize_slowly(query))
+    print(f"The shortlist misses a better view for {len(missed)} of {len(photos)}. Of those,")
+    print("shortlist:", *tally(analyst, missed, quick), "\nevery place:", *tally(analyst, missed, slow))
 
 
 def main(data: Path, scratch: Path) -> None:
@@ -133,7 +149,8 @@ def main(data: Path, scratch: Path) -> None:
     strangers = scenes[FILLER_SOURCES:] + sorted(data.glob("places/sites/*.jpg"))
     with Store(stores[0]) as small, Store(stores[1]) as large:
         asks = {"day": day, "night": night, "strangers": strangers}
-        answers([analyst_of(small), analyst_of(large)], asks, SLOW_EVERY)
+        answers([analyst_of(small), analyst_of(large)], asks)
+        shortlist_loss(analyst_of(large), day + night)
 
 
 if __name__ == "__main__":

@@ -24,3 +24,13 @@ def test_any_merges_leave_one_answer_for_each_name_and_a_true_count(tmp_path_fac
         assert {register.find(name) for name in "abcd"} - {None} == set(live)
         for key, into in fates.items():
             assert register.current(key) == (into and register.current(into))
+
+
+def test_one_name_is_read_without_the_rest(tmp_path, monkeypatch):
+    with Store(tmp_path) as store:
+        store.facts.commit([Draft(PLACE, f"id{i}", f"Place {i}") for i in range(50)])
+        read, fact = [], store.facts.index.fact
+        monkeypatch.setattr(store.facts.index, "fact", lambda key: read.append(key) or fact(key))
+        register = Register(store.facts, PLACE)
+        assert [register.name(key) for key in ("id7", "other", "")] == ["Place 7", None, None]
+        assert len(read) == 1

@@ -116,7 +116,7 @@ class Atlas:
         return Recognition(best.place, "", candidates)
 
     def _chance(self, query: Bundle, candidate: Candidate, views: int) -> float:
-        return decision.chance_score(query, self._load(candidate.view), views)
+        return decision.chance_score(query, self._load(candidate.view), views, len(candidate.matches))
 
     def _check(self, query: Grid, view: int) -> Candidate:
         stored = Grid(self._load(view))

@@ -11,7 +11,8 @@ from vision.places.vectors import unit
 BANDS = 5
 WHOLE_WEIGHT = 2  # of the whole view's mean, beside 1 for each band
 LEVELS_PER_DEVIATION = 24
-FIRST_BATCH = 32
+BATCH = 64
+CROWD_DAMPING = 3.0  # the less, the more a gist loses by having many like it in the batch
 
 
 def summarize(cells: Array, inside: Array) -> Array:
@@ -41,14 +42,18 @@ class Ranking:
     def nearest(self, among: Array | None = None) -> Iterator[int]:
         """All rows, or those that a mask allows, most alike first. Only those asked for are sorted."""
         rows = np.arange(len(self._gists)) if among is None else np.flatnonzero(among)
-        count = FIRST_BATCH
+        count = BATCH
         while len(rows):
             order = np.argpartition(self._distances[rows], min(count, len(rows)) - 1)
-            batch, rows, count = rows[order[:count]], rows[order[count:]], 8 * count
-            # Rank again without what the batch has in common, which would favour the blandest of them.
+            batch, rows = rows[order[:count]], rows[order[count:]]
+            # Distance favours the blandest gists, so rank again without what the batch has in common.
             common = self._gists[batch].mean(axis=0, dtype=np.float32)
-            likeness = unit(self._gists[batch] - common) @ (self._gist - common)
+            own = unit(self._gists[batch] - common)
+            likeness = own @ (self._gist - common)
+            if count == BATCH:  # a ridge fit of the gist from these: those that say the same share the credit
+                likeness = np.linalg.solve(own @ own.T + CROWD_DAMPING * np.eye(len(own)), likeness)
             yield from batch[np.argsort(-likeness, kind="stable")].tolist()
+            count *= 8
 
 
 def between(first: Array, second: Array) -> Array:

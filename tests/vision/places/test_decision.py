@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from vision.places.decision import chance_score, doubt
+from vision.places.decision import chance_score, doubt, leans
 
 QUERY = {"detail": np.ones(9), "tone": np.array([1.0, 0.0])}
 
@@ -30,5 +30,23 @@ def test_a_further_rival_never_earns_a_name(scores):
 
 
 def test_the_bar_rises_with_likeness_and_with_the_number_of_views():
-    unlike = {"tone": np.array([0.0, 1.0])}
-    assert chance_score(QUERY, unlike, 1) < chance_score(QUERY, QUERY, 1) < chance_score(QUERY, QUERY, 10_000)
+    unlike = QUERY | {"tone": np.array([0.0, 1.0])}
+    assert (
+        chance_score(QUERY, unlike, 1, 9)
+        < chance_score(QUERY, QUERY, 1, 9)
+        < chance_score(QUERY, QUERY, 10_000, 9)
+    )
+
+
+def test_little_agreement_raises_the_bar_only_in_like_light():
+    unlike = QUERY | {"tone": np.array([0.0, 1.0])}
+    assert chance_score(QUERY, QUERY, 1, 1) > chance_score(QUERY, QUERY, 1, 9)
+    assert chance_score(QUERY, unlike, 1, 1) == chance_score(QUERY, unlike, 1, 9)
+
+
+@pytest.mark.parametrize(
+    ("scores", "leaning"), [([0.047], True), ([0.047, 0.02], True), ([0.047, 0.04], False), ([0.03], False)]
+)
+def test_a_leaning_is_near_the_bar_and_well_ahead(scores, leaning):
+    assert leans(QUERY, scores, 0.05) == leaning
+    assert not leans(QUERY | {"detail": np.zeros(9)}, scores, 0.05)

@@ -143,3 +143,43 @@ def test_a_large_atlas_reads_only_a_few_views(see, views):
     assert len(read) < 10
     assert gists.nbytes < 10e6
     assert sum(array.nbytes for array in views[0].values()) < 42e3
+
+
+@pytest.mark.parametrize("site", [(50, 8, np.nan), (np.nan, np.nan, 350), (50, 8, 180)])
+def test_a_fix_or_a_heading_finds_a_view_that_the_gist_misses(see, views, site):
+    query = see(photo(0, 20))
+    gists = np.array([views[0]["gist"], *[query["gist"]] * 199])
+    sites = np.array([(50, 8, 10), *[(51, 8, 180)] * 199], float)
+    crowded = Atlas(gists, [str(i) for i in range(200)], lambda row: views[min(row, 1)], sites)
+    assert crowded.recognize(query).place is None
+    assert crowded.recognize(query, np.array(site)).place == "0"
+
+
+def test_no_fix_or_heading_hides_a_place_or_names_a_stranger(see, views):
+    sites = np.array([(50 + i, 8, 30 * i) for i in range(12)], float)
+    placed = Atlas(np.array([view["gist"] for view in views]), "abcdefghijkl", views.__getitem__, sites)
+    known, stranger = see(photo(0, 40) // 2), see(photo(20))
+    for site in [*sites, *sites * (np.nan, np.nan, 1), np.full(3, np.nan), np.zeros(3)]:
+        assert placed.recognize(known, site).place == "a"
+        assert placed.recognize(stranger, site).place is None
+
+
+@pytest.mark.parametrize("copies", [1, 300])
+def test_a_look_alike_is_found_past_the_views_of_its_own_place(see, views, copies):
+    own, others = [views[0]] * copies, [views[1], keep(see(photo(0, 40)))]
+    assert atlas(own + others, ["a"] * copies + ["b", "c"]).look_alike(views[0], "a") == "c"
+    assert atlas(own + others[:1], ["a"] * copies + ["b"]).look_alike(views[0], "a") is None
+    assert atlas(own, ["a"] * copies).look_alike(views[0], "a") is None
+
+
+def test_what_is_ignored_names_no_place(network, views):
+    sight, left = look(network, photo(0), UPRIGHT), np.array([[True, False]])
+    assert atlas(views[:1], "a").recognize(describe(sight, ignored=left)).place == "a"
+    found = atlas(views[:1], "a").recognize(describe(sight, ignored=np.ones((3, 4), bool)))
+    assert (found.place, found.leaning) == (None, None)
+    assert "sky" in found.reason
+
+
+def test_checking_every_view_gives_the_same_name(see, views):
+    found = atlas(views, "abcdefghijkl").recognize_slowly(see(photo(5, 20)))
+    assert (found.place, len(found.candidates)) == ("f", 12)
