@@ -1,6 +1,5 @@
 """Guidance to a stored view. It is always to the first photo, so that error does not build up."""
 
-from firmware.analysis import Analyst, Sighting
 from firmware.shots import image_of, pose_of
 from firmware.visiting import find_view, views_of
 from store.errors import LookbackError
@@ -19,13 +18,6 @@ def first_views(store: Store, place: str, view: str | None = None) -> list[Fact]
     if not (views := views_of(store, place)):
         raise LookbackError(f'"{Register(store.facts, PLACE).name(place)}" has no view to go back to')
     return [facts[0] for facts in views.values()]
-
-
-def likeliest_view(analyst: Analyst, place: str, seen: Sighting) -> Fact:
-    """The first photo's fact for the view that is most like what is seen, then or lately."""
-    views = views_of(analyst.engine.store, place).values()
-    closest = analyst.views.closest(seen.query(), [each for facts in views for each in (facts[0], facts[-1])])
-    return next(facts[0] for facts in views if closest.id in (facts[0].id, facts[-1].id))
 
 
 def guide_to(store: Store, view: Fact) -> Guide:

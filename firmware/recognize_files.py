@@ -132,7 +132,11 @@ def why(analyst: Analyst, image: Any, query: Bundle, candidate: Candidate, title
         ),
         (image, query["points"][here], query["depth"][here]),
     ]
-    key = "red is near, blue is far" if any(np.isfinite(depth).any() for *_, depth in sides) else "no depth"
+    key = (
+        "red is near, blue is far, white has no depth"
+        if any(np.isfinite(depth).any() for *_, depth in sides)
+        else "no depth"
+    )
     return pictures.captioned(
         pictures.matches(sides), f"{title}. {len(here)} matches with the stored view (left); {key}"
     )

@@ -115,6 +115,8 @@ class Teacher:
         key = content_of(shots[0])
         standing = self._facts.get(VIEW, key)
         shots = [_with_known_pose(shot, standing) for shot in shots]
+        if standing and len(shots) == 1:
+            shots += standing.value["shots"][1:]  # the photo's partner still gives its depth
         place, name = checked(place, PLACE), checked(name, VIEW)
         taught_as = digest(fold(place), fold(name), [(content_of(shot), shot.get("pose")) for shot in shots])
         same = self._same(VIEW, key, taught_as)
@@ -127,14 +129,20 @@ class Teacher:
         )
         return True
 
-    def visit(self, frame: Fact, place: str | None, view: str = "", note: str = "") -> None:
-        """Say at which place (an id) a frame was taken, if any. The place learns how it looks now."""
+    def visit(
+        self, frame: Fact, place: str | None, view: str = "", note: str = "", learn: bool = True
+    ) -> None:
+        """Say at which place (an id) a frame was taken, if any. With `learn`, the place takes it as a view."""
         key = content_of(frame.value)
         drafts = [Draft(VISIT, frame.key, Visit(place=place, view=tidy(view), note=note))]
         standing = self._facts.get(VIEW, key)
         if standing and not standing.value.get("from_visit"):
-            pass  # the photo was taught as a view in its own right
-        elif place:
+            if (shown := self._places.current(standing.value["place"])) and shown != place:
+                raise LookbackError(
+                    f'this photo was taught as a view of "{self._places.name(shown)}". '
+                    "To change that, mark it as a view of another place"
+                )
+        elif place and learn:
             learned = View(place=place, name=tidy(view), shots=[frame.value], taught_as="", from_visit=True)
             drafts.append(Draft(VIEW, key, learned))
         elif standing:

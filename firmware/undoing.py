@@ -28,7 +28,8 @@ def redo(facts: Facts) -> str:
 def _describe(facts: Facts, action: str) -> str:
     done = [fact for fact in facts.index.action(action) if fact.kind != REFUSAL]
     if done[0].kind == VISIT:
-        return "the filing of a frame under a place"
+        place = facts.get(PLACE, done[0].value["place"] or "")
+        return "the filing of a frame under " + (f'"{place.value}"' if place else "no place")
     if len(done) > 1:
         kinds = Counter(fact.kind if fact.kind in (LESSON, VIEW) else "change" for fact in done)
         return " and ".join(counted(number, kind) for kind, number in kinds.items())

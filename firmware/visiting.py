@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
-from firmware.analysis import Analyst
+from firmware.analysis import Analyst, Sighting
 from firmware.results import PLACE, Results
 from firmware.shots import time_of
 from firmware.teaching import Teacher
@@ -15,6 +15,7 @@ from store.names import fold
 from store.records import VIEW, VISIT
 from store.register import Register, Roll
 from store.store import Store
+from vision.depth import is_blank
 from vision.places.sequence import supported
 
 LONGEST_GAP_S = 10.0  # frames further apart are not one sequence
@@ -26,6 +27,12 @@ class Placed(NamedTuple):
     how: str
 
 
+class Filed(NamedTuple):
+    view: str
+    is_new_view: bool
+    not_learned: str  # why, if it was not
+
+
 def places_of(results: Results, stamps: dict[str, str], frame_ids: Sequence[str]) -> list[Placed | None]:
     """For frames in the order that they were taken."""
     facts = results.store.facts
@@ -33,6 +40,8 @@ def places_of(results: Results, stamps: dict[str, str], frame_ids: Sequence[str]
     for row, frame in enumerate(map(facts.index.fact, frame_ids)):
         found = results.get(frame.id, stamps).get(PLACE, {})
         if visit := facts.get(VISIT, frame.key):
+            view = facts.get(VIEW, records.content_of(frame.value))
+            visit = view if view and view.id > visit.id else visit  # the later word stands
             said[row] = roll.current(visit.value["place"] or "") or None
             found = {"sure": said[row]}
         sure.append(found.get("sure"))
@@ -69,15 +78,23 @@ def views_of(store: Store, place: str) -> dict[str, list[Fact]]:
         fact for each in members for fact in store.facts.index.uses(records.PLACE, each) if fact.kind == VIEW
     ]
     named: dict[str, list[Fact]] = {}
-    for view in sorted(views, key=_age):
-        named.setdefault(fold(view.value["name"]), []).append(view)
+    for view in sorted(views, key=lambda view: (view.value.get("from_visit", False), view.id)):
+        same = named.setdefault(fold(view.value["name"]), [])
+        same.insert(0 if same and _is_older(store, view, same[0]) else len(same), view)
     return {facts[0].value["name"]: facts for facts in named.values()}
 
 
-def _age(view: Fact) -> tuple[bool, str, str]:
-    """What was taught as the view comes before what visits added. An old photo with no date is oldest."""
-    time = time_of(view.value["shots"][0])
-    return view.value.get("from_visit", False), time.date().isoformat() if time else "", view.id
+def _is_older(store: Store, view: Fact, first: Fact) -> bool:
+    """The photo taught first stays first, unless an archive's photo is known to be from an earlier day."""
+    ours, theirs = (time_of(each.value["shots"][0]) for each in (view, first))
+    return bool(ours and theirs and ours.date() < theirs.date() and not view.value.get("from_visit"))
+
+
+def likeliest_view(analyst: Analyst, place: str, seen: Sighting) -> Fact:
+    """The first photo's fact for the view that is most like what is seen, then or lately."""
+    views = views_of(analyst.engine.store, place).values()
+    closest = analyst.views.closest(seen.query(), [each for facts in views for each in (facts[0], facts[-1])])
+    return next(facts[0] for facts in views if closest.id in (facts[0].id, facts[-1].id))
 
 
 def find_view(store: Store, place: str, name: str) -> list[Fact]:
@@ -88,13 +105,19 @@ def find_view(store: Store, place: str, name: str) -> list[Fact]:
     raise LookbackError(f'"{called}" has no view called "{name}". It has: {", ".join(views) or "none"}')
 
 
-def confirm(analyst: Analyst, frame: Fact, place: str, view: str | None = None, note: str = "") -> str:
-    """File a frame under a place (an id), which learns how it looks now. Returns the view's name."""
-    store = analyst.engine.store
-    views = views_of(store, place)
+def confirm(analyst: Analyst, frame: Fact, place: str, view: str | None = None, note: str = "") -> Filed:
+    """File a frame under a place (an id), which learns how it looks now unless that would mislead."""
+    store, seen = analyst.engine.store, analyst.sighting(frame.value)
+    views, objection = views_of(store, place), ""
     if view is None and len(views) > 1:
-        every = [each for facts in views.values() for each in (facts[0], facts[-1])]
-        view = analyst.views.closest(analyst.sighting(frame.value).query(), every).value["name"]
+        view = likeliest_view(analyst, place, seen).value["name"]
     view = view or next(iter(views), "view")
-    Teacher(store).visit(frame, place, view, note)
-    return view
+    answer, known = seen.recognize(), analyst.views.known()
+    if is_blank(seen.image):
+        objection = "it is too dark or too plain"
+    elif known and answer.place not in (None, place):
+        matched = store.facts.index.fact(known.views[answer.candidates[0].view])
+        if matched.key != records.content_of(frame.value):  # or it only looks like its own earlier filing
+            objection = f'it looks like "{Register(store.facts, records.PLACE).name(answer.place or "")}"'
+    Teacher(store).visit(frame, place, view, note, learn=not objection)
+    return Filed(view, fold(view) not in map(fold, views), objection)

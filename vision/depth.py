@@ -57,6 +57,11 @@ class Depth:
         return found
 
 
+def is_blank(image: Image) -> bool:
+    """Too dark or too plain to be a view of anything."""
+    return quality(working_grey(image))[1] == BLANK
+
+
 def measure(first: Image, second: Image, first_pose: Pose, second_pose: Pose) -> Depth:
     """The depth of the first of two photos of one size. What the poses lack is found from the pictures."""
     if first.shape != second.shape:

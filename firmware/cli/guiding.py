@@ -27,9 +27,11 @@ def guide(session: Session, name: str, paths: tuple[Path, ...], view: str | None
     from functools import cache
 
     from firmware.analysis import Sighting
-    from firmware.guiding import first_views, guide_to, likeliest_view
+    from firmware.guiding import first_views, guide_to
     from firmware.naming import existing
     from firmware.shots import measured_with, pose_from
+    from firmware.visiting import likeliest_view
+    from store.formats.folders import find_photos
     from store.formats.photo import decode, read_photo
     from vision.alignment import TRACKING_PIXELS
 
@@ -39,7 +41,9 @@ def guide(session: Session, name: str, paths: tuple[Path, ...], view: str | None
     views = first_views(store, place, view)
     analyst = session.analyst() if len(views) > 1 else None  # only a choice of view needs the model
     guide_for = cache(lambda fact_id: guide_to(store, store.facts.index.fact(fact_id)))
-    for path in paths:
+    for path in (
+        each.path for given in paths for each in session.feedback.needed(find_photos([given]), [given])
+    ):
         with session.feedback.one_file():
             photo = read_photo(path)
             measured = measured_with(photo, path)

@@ -6,6 +6,7 @@ import click
 
 from firmware.cli.places import places
 from firmware.cli.session import Session
+from store.errors import BadFileError
 from store.records import PLACE, VIEW
 from store.register import Register
 
@@ -29,10 +30,20 @@ def mark(session: Session, name: str, targets: tuple[str, ...], view: str) -> No
     from firmware.finding import find_shot
     from firmware.model import NoModelError
     from firmware.naming import checked
+    from firmware.placing import DEPTH_PIXELS
+    from store.formats.folders import find_views
+    from store.formats.photo import decode
+    from vision.depth import is_blank
     from vision.sweep import FURTHER
 
     name, view, store, feedback = checked(name, PLACE), checked(view, VIEW), session.store, session.feedback
+    if len(targets) == 1 and Path(targets[0]).name.lower().endswith(".a.jpg"):
+        targets += tuple(
+            str(each.second) for each in feedback.usable(find_views([Path(targets[0])])) if each.second
+        )
     choice = sweeping.best_of(sweeping.takes(store, targets, feedback), feedback)
+    if is_blank(decode(choice.frames[0].photo.jpeg, DEPTH_PIXELS)[0]):
+        raise BadFileError(choice.frames[0].source, "is too dark or too plain to know a place by")
     shots = [find_shot(store, take.source, keep=True)[1] for take in choice.frames]
     one_photo = len(targets) == 1 and not Path(targets[0]).is_dir()
     if (reason := choice.depth.reason) and not (one_photo and reason == FURTHER):

@@ -73,8 +73,11 @@ def confirm(session: Session, target: str, name: str, view: str | None, note: st
 
     register = Register(session.store.facts, PLACE)
     place, view = existing(register, name), view and checked(view, VIEW)
-    view = visiting.confirm(session.analyst(), find_frame(session.store, target), place, view, note)
-    click.echo(f'Filed under "{register.name(place)}", view "{view}". `lookback undo` takes it back.')
+    filed = visiting.confirm(session.analyst(), find_frame(session.store, target), place, view, note)
+    which = f'{"new " if filed.is_new_view else ""}view "{filed.view}"'
+    click.echo(f'Filed under "{register.name(place)}", {which}. `lookback undo` takes it back.')
+    if filed.not_learned:
+        session.feedback.warn(f"the place has not learned this photo, as {filed.not_learned}")
 
 
 @places.command()

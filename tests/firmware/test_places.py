@@ -114,3 +114,25 @@ def test_support_runs_both_ways_and_stops_at_a_stranger():
         None,
         None,
     ]
+
+
+def test_a_mistaken_or_dark_visit_is_filed_and_not_learned(taught, field, tmp_path):
+    field.photo(tmp_path / "barn.jpg", stepped(BARN, 0.5))
+    Image.fromarray(np.full((480, 640, 3), 4, np.uint8)).save(tmp_path / "dark.jpg")
+    assert 'like "Old barn"' in taught("places", "confirm", tmp_path / "barn.jpg", "Rock garden").stderr
+    assert "too dark" in taught("places", "confirm", tmp_path / "dark.jpg", "Rock garden").stderr
+    assert "too dark" in taught("places", "mark", "Cave", tmp_path / "dark.jpg", exits=1).stderr
+    assert listed(taught) == {"Old barn": 1, "Rock garden": 1}
+    assert [frame["place"] for frame in taught.export()] == ["Rock garden"] * 2
+    taught("places", "mark", "Old barn", tmp_path / "barn.jpg")
+    assert taught.export()[0]["place"] == "Old barn"
+    assert "a view of" in taught("places", "deny", tmp_path / "barn.jpg", exits=1).stderr
+
+
+def test_marking_again_keeps_the_first_photo_and_its_depth(taught, field, teaching, tmp_path):
+    shutil.copy(teaching / "places/Old barn/view.a.jpg", tmp_path / "first.jpg")
+    field.photo(tmp_path / "later.jpg", stepped(BARN, 1))
+    for photo in ("first.jpg", "later.jpg"):
+        taught("places", "mark", "Old barn", tmp_path / photo)
+    views = json.loads(taught("places", "show", "Old barn", "--json").stdout)["views"]
+    assert [len(view["photos"]) for view in views] == [2, 1]
