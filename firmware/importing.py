@@ -28,6 +28,8 @@ from store.records import CLASS, FRAME, LESSON, PLACE, VIEW, Shot, content_of, h
 from store.register import Register
 from store.store import Store
 
+MOST_LOOK_ALIKES = 50
+
 
 @dataclass
 class Imported:
@@ -215,14 +217,17 @@ def learn_imported(analyst: Analyst, imported: Imported) -> None:
             analyst.lessons.learned()
         if imported.views:
             analyst.views.known()
-        names = Register(facts, PLACE)
+        names, alike = Register(facts, PLACE), 0
         for key, path in imported.views.items():
             with feedback.one_file():
                 if (view := facts.get(VIEW, key)) and (reason := analyst.views.no_depth(view)):
                     feedback.warn(f"{path}: the pair gives no depth ({reason}), so the view is matched in 2D")
-                if view and (other := analyst.views.look_alike(view)):
+                if view and alike < MOST_LOOK_ALIKES and (other := analyst.views.look_alike(view)):
+                    alike += 1
                     feedback.warn(
                         f'{path}: looks like "{names.name(other)}". If they are one place, merge them'
                     )
+        if alike == MOST_LOOK_ALIKES:
+            feedback.warn(f"after {alike} look-alikes, the other views were not compared")
     except NoModelError as error:
         feedback.warn(f"all is stored, and will be learned later: {error}")

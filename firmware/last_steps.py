@@ -45,7 +45,7 @@ def could_change(
     best = stored(candidates[0])
     if np.isnan(best["depth"]).all():
         return False
-    chance = decision.chance_score(query, best, len(known.views))
+    chance = decision.chance_score(query, best, len(known.views), len(candidates[0].matches))
 
     def named(factors: Sequence[float]) -> int | None:
         scores = [each.score * factor for each, factor in zip(candidates, factors, strict=True)]

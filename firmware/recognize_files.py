@@ -21,6 +21,7 @@ from vision.arrays import Bundle
 from vision.depth import Depth
 from vision.geometry import Pose
 from vision.places import Candidate
+from vision.places.decision import LEAST_DETAIL
 from vision.places.sequence import supported
 
 DRAWN_PIXELS = 640 * 480
@@ -124,6 +125,9 @@ def why(analyst: Analyst, image: Any, query: Bundle, candidate: Candidate, title
     assert known
     view = store.facts.index.fact(known.views[candidate.view])
     stored, (here, there) = analyst.views.described(view), candidate.matches.T
+    if "detail" in query:  # matches on sky, on moving things or on nothing do not count
+        counts = np.minimum(query["detail"][here], stored["detail"][there]) >= LEAST_DETAIL
+        here, there = here[counts], there[counts]
     sides = [
         (
             image_of(store, view.value["shots"][0], DRAWN_PIXELS),

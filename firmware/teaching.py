@@ -132,7 +132,7 @@ class Teacher:
     def visit(
         self, frame: Fact, place: str | None, view: str = "", note: str = "", learn: bool = True
     ) -> None:
-        """Say at which place (an id) a frame was taken, if any. With `learn`, the place takes it as a view."""
+        """Say at which place (an id) a frame was, if any. With `learn`, the place takes it as a view."""
         key = content_of(frame.value)
         drafts = [Draft(VISIT, frame.key, Visit(place=place, view=tidy(view), note=note))]
         standing = self._facts.get(VIEW, key)

@@ -13,6 +13,6 @@ class Versions(NamedTuple):
 
 VERSIONS = {
     "default": Versions(labels=4, places=4),
-    "paper": Versions(labels=1, places=1),
-    "paper-quick": Versions(labels=1, places=1),
+    "paper": Versions(labels=2, places=1),
+    "paper-quick": Versions(labels=2, places=1),
 }
