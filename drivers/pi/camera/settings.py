@@ -1,0 +1,12 @@
+"""What a person can choose."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+
+@dataclass(frozen=True)
+class CameraSettings:
+    size: Literal["binned", "full"] = "binned"
+    white_balance: tuple[float, ...] | None = None  # red and blue gains; None is automatic
+    focus_dioptres: float | None = None  # None is automatic
+    hfov_deg: float | None = None
