@@ -1,17 +1,22 @@
-"""What the daemon needs of a clock, an IMU and a camera. Real parts and their twins all fit these."""
+"""What the daemon needs of each part. Real parts and their twins all fit these.
+
+Every wait is bounded. A part that fails raises DeviceError, and tries to open itself again at the next call.
+"""
 
 from dataclasses import dataclass
 from threading import Event
-from typing import Protocol
+from typing import TYPE_CHECKING, Literal, NamedTuple, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 
+if TYPE_CHECKING:
+    from PIL.Image import Image as Picture
+
 Floats = NDArray[np.float64]
-
-
-class DeviceError(Exception):
-    """This call failed; a later one may work."""
+Pixels = NDArray[np.uint8]  # (height, width, 3), RGB
+KEYS = 4
+SCREEN_SIZE = (264, 176)
 
 
 class Clock(Protocol):
@@ -46,23 +51,85 @@ class Imu(Protocol):
         """The samples since the last call, perhaps none. Waits a moment for some, never over 0.1 s."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Exposure:
     monotonic_s: float  # the middle of the exposure
     jpeg: bytes
     source: str = ""  # the file of a recorded frame
+    small: Pixels | None = None  # the same view at about 640x480, if the camera has that for free
+
+
+class Glimpse(NamedTuple):
+    monotonic_s: float
+    image: Pixels  # the photo's view at about 640x480
 
 
 class Camera(Protocol):
-    def capture(self) -> Exposure: ...
+    def capture(self, moving: bool = False) -> Exposure:
+        """A photo that began after this call. `moving` asks for a short exposure."""
+
+    def glimpse(self) -> Glimpse:
+        """A small frame for aiming, at much less cost than a photo."""
+
+    def rest(self) -> None:
+        """Save power until the next photo or glimpse."""
+
+
+class Fix(NamedTuple):
+    monotonic_s: float  # when it arrived
+    latitude: float
+    longitude: float
+    accuracy_m: float | None = None
+    utc_s: float | None = None  # only once the receiver's time can be trusted
+
+
+class Gps(Protocol):
+    def read(self) -> Fix | None:
+        """The next fix. Waits for one, never over half a second."""
+
+
+class KeyEvent(NamedTuple):
+    key: int  # from 0, at the top
+    kind: Literal["press", "hold", "repeat"]  # a press is told when the key comes up, unless it was held
+    monotonic_s: float  # when the key went down
+
+
+class Keys(Protocol):
+    def read(self, timeout_s: float) -> list[KeyEvent]:
+        """Polls until something happens, or for that long. Keys are seen only during this call."""
+
+
+class Screen(Protocol):
+    def show(self, picture: "Picture", quick: bool = False) -> None:
+        """Returns once a 1-bit picture of SCREEN_SIZE can be seen. `quick` allows a partial refresh."""
+
+    def sleep(self) -> None:
+        """The picture stays."""
+
+
+class Health(NamedTuple):
+    temperature_c: float | None = None
+    under_voltage: bool = False
+
+
+class System(Protocol):
+    def health(self) -> Health: ...
+
+    def set_time(self, utc_s: float) -> None:
+        """Set the system's clock, and the RTC if one is fitted."""
 
 
 @dataclass(frozen=True, eq=False)
 class Rig:
-    """One device: its parts, and how they are put together."""
+    """One device: its parts, and how they are put together. Only the camera is required."""
 
     clock: Clock
     camera: Camera
     imu: Imu | None
     hfov_deg: float
-    camera_from_imu: Floats  # 3x3
+    camera_from_imu: Floats | None  # 3x3; None on real hardware, where `lookback calibrate` finds it
+    device_id: str = ""  # of real hardware, under which its calibration is kept
+    gps: Gps | None = None
+    keys: Keys | None = None
+    screen: Screen | None = None
+    system: System | None = None

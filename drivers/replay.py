@@ -4,7 +4,8 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 
-from drivers.devices import Clock, Exposure, Floats, ImuBatch
+from drivers.devices import Clock, Exposure, Floats, Glimpse, ImuBatch
+from drivers.errors import DeviceError
 
 LONGEST_BATCH_S = 1.0  # well within the history that the daemon keeps
 
@@ -44,6 +45,12 @@ class ReplayedCamera:
     def cue(self, t_s: float, file: str) -> None:
         self._cued = t_s, file
 
-    def capture(self) -> Exposure:
+    def capture(self, moving: bool = False) -> Exposure:
         t_s, file = self._cued
         return Exposure(t_s, self._load(file), file)
+
+    def glimpse(self) -> Glimpse:
+        raise DeviceError("a recording has only the frames that were taken")
+
+    def rest(self) -> None:
+        pass

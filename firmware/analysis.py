@@ -28,14 +28,20 @@ class Analyst:
         self.engine = engine
         self.lessons = Lessons(engine)
         self.views = Views(engine)
+        self._offered: dict[str, Image] = {}
         self._view = lru_cache(RECENT_VIEWS)(
             lambda view: self.views.described(engine.store.facts.index.fact(view))
         )
         self._moving: tuple[str, set[str]] = "", set()
 
+    def offer(self, photo: str, small: Image) -> None:
+        """A small copy of the newest photo, which saves decoding it."""
+        self._offered = {photo: small}
+
     def sighting(self, shot: Shot) -> "Sighting":
         store = self.engine.store
-        image = image_of(store, shot, self.engine.method.pixels)
+        if (image := self._offered.pop(shot["photo"], None)) is None:
+            image = image_of(store, shot, self.engine.method.pixels)
         return Sighting(self, image, pose_of(store, shot), content_of(shot), shot.get("position"))
 
     def moving(self) -> set[str]:

@@ -13,22 +13,23 @@ class Backlog:
         self._read_to = results.store.facts.index.summary().log_bytes
         self._new: deque[str] = deque()
         self._old: Iterator[str] = iter(())
-        self._stamps: dict[str, str] = {}
+        self._state: dict[str, str] | None = None
 
-    def next(self, old_too: bool) -> str | None:
-        """New frames from any writer first; then old ones whose results a lesson has made stale."""
+    def next(self) -> str | None:
+        """A frame that any writer has stored since the daemon started."""
         facts = self._results.store.facts
         while not self._new and self._read_to < facts.index.summary().log_bytes:
             arrived, self._read_to = facts.since(self._read_to)
             self._new.extend(fact.id for fact in arrived if fact.kind == FRAME and fact.value)
-        if self._new:
-            return self._new.popleft()
-        if not old_too:
-            return None
-        if (stamps := self._results.stamps()) != self._stamps:
-            self._stamps, self._old = stamps, self._results.pending()
+        return self._new.popleft() if self._new else None
+
+    def next_old(self, stale_too: bool) -> str | None:
+        """A frame that was never analysed or, given `stale_too`, whose result a lesson has made stale."""
+        results = self._results
+        if (state := results.stamps() if stale_too else {}) != self._state:
+            self._state, self._old = state, results.pending() if stale_too else results.never_analysed()
         return next(self._old, None)
 
     def start_again(self) -> None:
         """Offer once more every frame that still has no result."""
-        self._stamps = {}
+        self._state = None

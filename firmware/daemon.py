@@ -1,79 +1,66 @@
-"""The daemon: four workers that share a store, and how they start and stop."""
+"""The daemon: workers that share a store. A mode decides when to shoot, and what to show."""
 
 from collections.abc import Callable, Iterable, Iterator
-from threading import Event, Thread
+from threading import Event
 
 from drivers.devices import Clock, Rig
 from firmware.analysis import Analyst
 from firmware.backlog import Backlog
 from firmware.capturing import Capture
-from firmware.feedback import StoppedError
+from firmware.device import Device
 from firmware.model import NoModelError
-from firmware.tracking import Tracker
+from firmware.settings import Settings
+from firmware.watchdog import Watchdog
+from firmware.workers import Workers
 
 IDLE_S = 1.0  # how soon an idle daemon sees what another process has put in the store
 MODEL_RETRY_S = 5.0
+LONGEST_SILENCE_S = 600.0  # of a long job, from one item to the next
+LONGEST_CAMERA_FAULT_S = 900.0  # by then, a new process is the last thing left to try
+
+Mode = Callable[["Daemon"], None]
 
 
 class Daemon:
-    def __init__(self, analyst: Analyst, rig: Rig) -> None:
+    def __init__(self, analyst: Analyst, rig: Rig, settings: Settings | None = None) -> None:
         engine = analyst.engine
-        self._analyst, self._stop = analyst, engine.feedback.stop
-        self._live = rig.clock.live
-        self._tracker = Tracker(rig.imu)
+        self.analyst, self.store, self.stop = analyst, engine.store, engine.feedback.stop
+        self.rig, self.settings = rig, settings or Settings()
+        self.workers = Workers(self.stop)
+        self.device = Device(engine.store.facts, rig, self.settings.site)
+        self.capture = Capture(engine.store, self.device, self.workers, engine.feedback, analyst.offer)
         self._backlog = Backlog(engine.results)
-        self._failures: list[Exception] = []
-        self.capture = Capture(engine.store, rig, self._tracker, engine.feedback)
 
-    def run(self, schedule: Iterable[float]) -> None:
-        """Take a frame at each monotonic time. Ends when all are analysed, or soon after a stop."""
-        shot_last, stored_last = Event(), Event()
-        workers = [
-            self._start("imu", lambda: self._tracker.run(stored_last)),
-            self._start("camera", lambda: self.capture.shoot(schedule, self._stop), shot_last),
-            self._start(
-                "store", lambda: self.capture.keep(shot_last, self._stop), stored_last, self.capture.news
-            ),
-            self._start("analysis", lambda: self._analyse(stored_last)),
-        ]
-        for worker in workers:
-            worker.join()
-        if self._failures:
-            raise self._failures[0]
+    def run(self, mode: Mode) -> None:
+        """Ends when the mode has and all frames are analysed, or soon after a stop."""
+        shot_last, stored_last, watchdog = Event(), Event(), Watchdog()
+        self.device.start(self.workers, stored_last)
+        self.workers.start(
+            "store", lambda: self.capture.keep(shot_last, self.stop), stored_last, self.capture.news
+        )
+        self.workers.start("analysis", lambda: self._analyse(stored_last))
+        self.workers.start("camera", lambda: mode(self), shot_last)
+        self.workers.join(lambda: watchdog.report(self._hung(), self.device.faults.now()))
 
-    def _start(self, name: str, work: Callable[[], None], *ended: Event) -> Thread:
-        def run() -> None:
-            try:
-                work()
-            except StoppedError:
-                pass
-            except Exception as error:
-                self._failures.append(error)
-                self._stop.set()
-            finally:
-                for event in ended:
-                    event.set()
-
-        thread = Thread(target=run, name=name)
-        thread.start()
-        return thread
+    def _hung(self) -> list[str]:
+        dead_camera = self.device.faults.lasted_s("camera") > LONGEST_CAMERA_FAULT_S
+        return self.workers.overdue() + ["camera"] * dead_camera
 
     def _analyse(self, stored_last: Event) -> None:
-        analyst, feedback, news = self._analyst, self._analyst.engine.feedback, self.capture.news
-        missing = None
-        while not self._stop.is_set():
+        feedback, news, faults = self.analyst.engine.feedback, self.capture.news, self.device.faults
+        feedback.on_progress = self.workers.extend
+        while not self.stop.is_set():
             news.clear()
             finished = stored_last.is_set()
-            if frame_id := self._backlog.next(old_too=self._live or finished):
+            if frame_id := self._backlog.next() or self._old_frame(finished):
                 try:
-                    with feedback.one_file():
-                        analyst.analyse(frame_id)
+                    with self.workers.step(LONGEST_SILENCE_S), feedback.one_file():
+                        self.analyst.analyse(frame_id)
+                    faults.end("model")
                 except NoModelError as error:
                     if finished:
                         raise
-                    if str(error) != missing:
-                        feedback.warn(f"frames are being stored, and will be analysed later: {error}")
-                    missing = str(error)
+                    faults.begin("model", f"frames are being stored, and will be analysed later: {error}")
                     stored_last.wait(MODEL_RETRY_S)
                     self._backlog.start_again()
             elif finished:
@@ -81,10 +68,28 @@ class Daemon:
             else:
                 news.wait(IDLE_S)
 
+    def _old_frame(self, finished: bool) -> str | None:
+        if not self.rig.clock.live:
+            return self._backlog.next_old(stale_too=True) if finished else None
+        return self._backlog.next_old(stale_too=self.settings.power.relabel_old_frames)
+
+
+def on_schedule(times_s: Iterable[float]) -> Mode:
+    """The plainest mode: a photo at each monotonic time."""
+
+    def shoot(daemon: Daemon) -> None:
+        for due_s in times_s:
+            daemon.rig.clock.wait_until(due_s, daemon.stop)
+            if daemon.stop.is_set():
+                return
+            daemon.capture.take()
+
+    return shoot
+
 
 def every(interval_s: float, clock: Clock) -> Iterator[float]:
     """A steady schedule from now on. Moments that were missed are not made up in a burst."""
     due_s = clock.monotonic_s()
     while True:
-        due_s = max(due_s + interval_s, clock.monotonic_s())
         yield due_s
+        due_s = max(due_s + interval_s, clock.monotonic_s())

@@ -13,7 +13,7 @@ from drivers.clock import SteppedClock
 from drivers.simulated import CLASSES, SITES, Stance, Walk, World, simulated_rig
 from firmware import pictures
 from firmware.analysis import Analyst
-from firmware.daemon import Daemon
+from firmware.daemon import Daemon, on_schedule
 from firmware.labelling import class_names
 from firmware.lettering import font
 from firmware.recognize_files import why
@@ -83,7 +83,7 @@ class _Story:
         self._dabs: list[list[Dab]] = []
 
     def tell(self) -> Image.Image:
-        self._daemon.run(self._schedule())
+        self._daemon.run(on_schedule(self._schedule()))
         results, names = self._analyst.engine.results, Register(self._store.facts, records.PLACE).live()
         wandering, back = (
             names.get(results.get(each.id, results.stamps())[PLACE]["sure"]) for each in self._frames[-2:]

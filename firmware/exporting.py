@@ -7,10 +7,12 @@ from pathlib import Path
 from firmware.analysis import Analyst
 from firmware.labelling import class_names
 from firmware.results import LABELS
-from firmware.shots import pose_of, time_of
+from firmware.shots import pose_of
+from firmware.timekeeping import mended, time_of
 from firmware.visiting import places_of
 from store import records
 from store.fact import Fact
+from store.facts import Facts
 from store.formats.table import write_table
 from store.register import Register
 from vision.geometry import Pose
@@ -30,7 +32,9 @@ def export(analyst: Analyst, folder: Path) -> int:
     """Write frames.csv and cover.csv, oldest frame first. Returns the number of frames."""
     store, results = analyst.engine.store, analyst.engine.results
     index = store.facts.index
-    frame_ids = [fact_id for _, fact_id in sorted(map(_order, store.facts.all(records.FRAME)))]
+    frame_ids = [
+        fact_id for _, fact_id in sorted(_order(store.facts, each) for each in store.facts.all(records.FRAME))
+    ]
     while True:  # again if something is taught meanwhile, so that all rows come from the same lessons
         stamps = results.stamps()
         analyst.catch_up()
@@ -43,7 +47,7 @@ def export(analyst: Analyst, folder: Path) -> int:
             map(index.fact, frame_ids), places_of(results, stamps, frame_ids), strict=True
         ):
             shot: records.Shot = frame.value
-            time, pose, lens_deg = time_of(shot), Pose(), None
+            time, pose, lens_deg = time_of(store.facts, shot), Pose(), None
             with analyst.engine.feedback.one_file():
                 pose = pose_of(store, shot)
                 if "calibration" in shot or "hfov_deg" in shot.get("pose", {}):
@@ -60,7 +64,9 @@ def export(analyst: Analyst, folder: Path) -> int:
                 *([round(degrees, 7) for degrees in shot.get("position", ())] or (None, None)),
                 *(pitch, roll, heading and heading % 360),
                 placed and places.get(placed.place),
-                ("yes" if shot["moment"]["trusted"] else "no") if "moment" in shot else None,
+                ("yes" if mended(store.facts, shot["moment"])["trusted"] else "no")
+                if "moment" in shot
+                else None,
                 None if zoned else text,
                 lens_deg,
                 store.photos.path(shot["photo"]).relative_to(store.folder).as_posix(),
@@ -79,8 +85,8 @@ def export(analyst: Analyst, folder: Path) -> int:
     return len(frame_ids)
 
 
-def _order(frame: Fact) -> tuple[datetime, str]:
-    time = time_of(frame.value) or datetime.max
+def _order(facts: Facts, frame: Fact) -> tuple[datetime, str]:
+    time = time_of(facts, frame.value) or datetime.max
     return time if time.tzinfo else time.replace(tzinfo=UTC), frame.id
 
 

@@ -2,7 +2,7 @@
 
 import logging
 import sys
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from threading import Event
@@ -22,6 +22,7 @@ class Feedback:
     def __init__(self) -> None:
         self.failures = 0
         self.stop = Event()  # once set, the long jobs end early
+        self.on_progress: Callable[[], None] = lambda: None
 
     def warn(self, message: str) -> None:
         log.warning("%s", message)
@@ -64,4 +65,5 @@ class Feedback:
         for item in shown:
             if self.stop.is_set():
                 raise StoppedError
+            self.on_progress()
             yield item

@@ -23,7 +23,6 @@ from vision.arrays import UNKNOWN, Bundle, Image, Mask
 from vision.engines import Labeller
 from vision.geometry import Size
 from vision.labels import Lesson
-from vision.versions import VERSIONS
 
 ID_BYTES = 12
 
@@ -125,7 +124,7 @@ class Lessons:
 
     def _learn(self, taught: Taught) -> Bundle:
         engine = self._engine
-        kept_as = f"{engine.name}/memo", digest(VERSIONS[engine.name].labels)
+        kept_as = f"{engine.name}/memo", engine.results.basis(LABELS)
         memo = bundles.load(self._store.derived, *kept_as) or {}
         model = engine.method.learn(taught.lessons, len(taught.classes), memo)
         if memo:
@@ -151,7 +150,7 @@ class Lessons:
         return bundles.cached(store.derived, *self._kept_as(fact.key, fact_id), study)
 
     def _kept_as(self, content: str, fact_id: str) -> tuple[str, str]:
-        return f"{self._engine.name}/lessons/{content}", digest(VERSIONS[self._engine.name].labels, fact_id)
+        return f"{self._engine.name}/lessons/{content}", digest(self._engine.results.basis(LABELS), fact_id)
 
 
 def _numbers(ids: Iterable[str], roll: Roll, classes: list[str]) -> list[int]:

@@ -5,20 +5,19 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from firmware import bundles
+from firmware import bundles, results
 from firmware.engine import Engine
 from firmware.shots import pose_of, poses_of, site_of
 from store.checksum import digest
 from store.errors import DamageError
 from store.fact import Fact
 from store.formats.photo import decode
-from store.records import PLACE, VIEW, fate_of
+from store.records import MEND, PLACE, VIEW, fate_of
 from store.register import Roll
 from vision import depth
 from vision.arrays import Array, Bundle
 from vision.engines import Atlas
 from vision.geometry import Pose
-from vision.versions import VERSIONS
 
 DEPTH_PIXELS = 640 * 480
 
@@ -42,8 +41,7 @@ class Views:
     def __init__(self, engine: Engine) -> None:
         self._engine = engine
         self._store = engine.store
-        self._version = VERSIONS[engine.name].places
-        self._state: tuple[int, int] | None = None
+        self._state: tuple[int, ...] | None = None
         self._known: Known | None = None
 
     def known(self) -> Known | None:
@@ -65,7 +63,9 @@ class Views:
             return method.keep(bundle) | {"no_depth": np.frombuffer(reason.encode(), np.uint8)}
 
         key = f"{self._engine.name}/views/{view.key}"
-        return bundles.cached(store.derived, key, digest(self._version, view.id), describe)
+        return bundles.cached(
+            store.derived, key, digest(self._engine.results.basis(results.PLACE), view.id), describe
+        )
 
     def no_depth(self, view: Fact) -> str:
         """Why a TBL pair gave no depth; empty if it did, or if the view is a single photo."""
@@ -84,9 +84,9 @@ class Views:
         candidates = atlas.recognize(query).candidates
         return views[candidates[0].view if candidates else 0]
 
-    def _state_now(self) -> tuple[int, int]:
+    def _state_now(self) -> tuple[int, ...]:
         digests = self._store.facts.index.summary().digests
-        return digests.get(VIEW, 0), digests.get(fate_of(PLACE), 0)
+        return digests.get(VIEW, 0), digests.get(fate_of(PLACE), 0), digests.get(MEND, 0)
 
     def _gather(self, views_digest: int) -> Known | None:
         facts = self._store.facts
@@ -111,7 +111,10 @@ class Views:
 
     def _table(self, state: str) -> Bundle:
         """A row for each view, in one file, so that start-up reads no more than this."""
-        store, kept_as = self._store, (f"{self._engine.name}/atlas", digest(self._version))
+        store, kept_as = (
+            self._store,
+            (f"{self._engine.name}/atlas", self._engine.results.basis(results.PLACE)),
+        )
         old = bundles.load(store.derived, *kept_as)
         if old and old.pop("state").tobytes().decode() == state:
             return old

@@ -8,7 +8,7 @@ from typing import Any
 from firmware.moving import may_have_any
 from store import records
 from store.checksum import digest, to_json
-from store.records import CLASS, FRAME, LESSON, MOVING, VIEW, fate_of
+from store.records import CLASS, FRAME, LESSON, MEND, MOVING, VIEW, fate_of
 from store.store import Store
 from vision.versions import VERSIONS
 
@@ -23,17 +23,27 @@ class Results:
     store: Store
     engine: str
 
+    def basis(self, part: str) -> str:
+        """A digest of what all that is derived for a part rests on: the engine, and mended poses."""
+        return self._basis(part, self.store.facts.index.summary().digests)
+
     def stamps(self) -> dict[str, str]:
         """For each part of a result, a digest of all that it depends on but the frame."""
-        facts, versions = self.store.facts, VERSIONS[self.engine]
+        facts = self.store.facts
         taught = facts.index.summary().digests
-        labels = digest(self.engine, versions.labels, taught.get(LESSON, 0), taught.get(fate_of(CLASS), 0))
+        labels = digest(self._basis(LABELS, taught), taught.get(LESSON, 0), taught.get(fate_of(CLASS), 0))
         views = [taught.get(kind, 0) for kind in (VIEW, fate_of(records.PLACE), MOVING)]
         # Labels bear on places only where they take landmarks away.
         return {
             LABELS: labels,
-            PLACE: digest(self.engine, versions.places, views, may_have_any(facts) and labels),
+            PLACE: digest(self._basis(PLACE, taught), views, may_have_any(facts) and labels),
         }
+
+    def _basis(self, part: str, digests: dict[str, int]) -> str:
+        versions = VERSIONS[self.engine]
+        return digest(
+            self.engine, versions.labels if part == LABELS else versions.places, digests.get(MEND, 0)
+        )
 
     def stale_parts(self, frame_id: str, stamps: dict[str, str]) -> list[str]:
         return [
@@ -44,6 +54,12 @@ class Results:
         """The fact ids of the frames that have no current result."""
         stamps = self.stamps()
         return (each for each in self.store.facts.index.standing_ids(FRAME) if self.stale_parts(each, stamps))
+
+    def never_analysed(self) -> Iterator[str]:
+        derived = self.store.derived
+        return (
+            each for each in self.store.facts.index.standing_ids(FRAME) if not derived.has(f"{LABELS}/{each}")
+        )
 
     def get(self, frame_id: str, stamps: dict[str, str]) -> dict[str, Any]:
         """The parts that are current, or provisional."""

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from datetime import UTC, datetime
 from pathlib import Path
 
 import numpy as np
@@ -10,7 +9,7 @@ import numpy as np
 from store.errors import DamageError
 from store.formats.photo import Photo, decode
 from store.formats.pose import read_pose
-from store.records import CALIBRATION, Calibration, Shot
+from store.records import CALIBRATION, MEND, Attitude, Calibration, Shot
 from store.store import Store
 from vision.arrays import Array, Image
 from vision.geometry import USUAL_HFOV_DEG, Pose, matrix_from_quaternion
@@ -50,11 +49,21 @@ def image_of(store: Store, shot: Shot, pixels: int) -> Image:
 def pose_of(store: Store, shot: Shot, gyro_only: bool = False) -> Pose:
     if "calibration" not in shot:
         return pose_from(shot.get("pose", {}))
+    return pose_under(calibration_of(store, shot), shot.get("attitude"), gyro_only)
+
+
+def calibration_of(store: Store, shot: Shot) -> Calibration:
+    """Of a shot that a device took, mended if the device has been calibrated since."""
     if (fact := store.facts.get(CALIBRATION, shot["calibration"])) is None:
         raise DamageError(f"{store.facts.log.path}: has lost the calibration of photo {shot['photo']}")
     calibration: Calibration = fact.value
-    attitude = shot.get("attitude")
-    if attitude is None or not attitude["settled"]:
+    if calibration["camera_from_imu"] is None and (mend := store.facts.get(MEND, fact.key)):
+        calibration |= mend.value
+    return calibration
+
+
+def pose_under(calibration: Calibration, attitude: Attitude | None, gyro_only: bool = False) -> Pose:
+    if attitude is None or not attitude["settled"] or calibration["camera_from_imu"] is None:
         return Pose(hfov_deg=calibration["hfov_deg"])
     world_from_imu = matrix_from_quaternion(attitude["gyro_only" if gyro_only else "world_from_imu"])
     rotation = world_from_imu @ np.transpose(calibration["camera_from_imu"])
@@ -85,10 +94,3 @@ def poses_of_pair(store: Store, first: Shot, second: Shot) -> tuple[Pose, Pose]:
 
 def _gyro_run(shot: Shot) -> tuple[str, int] | None:
     return (shot["moment"]["boot"], shot["attitude"]["epoch"]) if "attitude" in shot else None
-
-
-def time_of(shot: Shot) -> datetime | None:
-    """When it was taken. With no offset, it is the local time of a camera that did not say its zone."""
-    if "moment" in shot:
-        return datetime.fromtimestamp(round(shot["moment"]["utc_s"], 3), UTC)
-    return datetime.fromisoformat(shot["taken"]) if "taken" in shot else None

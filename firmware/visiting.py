@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from firmware.analysis import Analyst, Sighting
 from firmware.results import PLACE, Results
-from firmware.shots import time_of
 from firmware.teaching import Teacher
+from firmware.timekeeping import time_of
 from store import records
 from store.errors import LookbackError
 from store.fact import Fact
@@ -86,7 +86,7 @@ def views_of(store: Store, place: str) -> dict[str, list[Fact]]:
 
 def _is_older(store: Store, view: Fact, first: Fact) -> bool:
     """The photo taught first stays first, unless an archive's photo is known to be from an earlier day."""
-    ours, theirs = (time_of(each.value["shots"][0]) for each in (view, first))
+    ours, theirs = (time_of(store.facts, each.value["shots"][0]) for each in (view, first))
     return bool(ours and theirs and ours.date() < theirs.date() and not view.value.get("from_visit"))
 
 

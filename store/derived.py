@@ -25,6 +25,10 @@ class Derived:
     def get(self, key: str, stamp: str) -> bytes | None:
         return _fresh(self._db.get("values", key.encode()), stamp)
 
+    def has(self, key: str) -> bool:
+        """Whether there is a value at all, however stale."""
+        return self._db.get("values", key.encode()) is not None
+
     def put(self, values: Iterable[tuple[str, str, bytes]]) -> None:
         """Store each (key, stamp, value), in one transaction."""
         sealed = [(key.encode(), _stamped(stamp, value)) for key, stamp, value in values]

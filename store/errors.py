@@ -18,5 +18,9 @@ class BadFileError(LookbackError):
         return f"{self.path}: {self.cause}"
 
 
+class SettingsError(LookbackError):
+    """Starting again cannot help, so it has an exit status of its own."""
+
+
 class DamageError(LookbackError):
     """Something in the store is not as it was written."""

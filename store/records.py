@@ -11,6 +11,9 @@ CALIBRATION = "calibration"  # Calibration
 GUESS = "guess"  # True, under a digest of a mask that went out for correction
 REFUSAL = "lesson-refusal"  # True, under what a removed lesson was taught as: that file is not taken again
 SKIP = "skip"  # the x and y of each spot of a photo that is not to be asked about
+MEND = "calibration-mend"  # Mounting, under the key of a calibration that had none
+DEVICE = "device"  # Calibrated, under a device's id
+CLOCK = "clock"  # Anchor, under a boot's id
 CLASS = "class"  # a name
 PLACE = "place"  # a name
 VISIT = "visit"  # Visit, under its frame's key
@@ -27,9 +30,36 @@ def listing_of(kind: str) -> str:
     return f"{kind}-listing"
 
 
-class Calibration(TypedDict):
+class Mounting(TypedDict):
     hfov_deg: float
+    camera_from_imu: list[list[float]] | None  # with None, no horizon is trusted
+
+
+class Calibration(Mounting):
+    """What was in force when a frame was taken."""
+
+    device: NotRequired[str]
+    site: NotRequired[list[float]]  # latitude and longitude, from the settings
+    declination_deg: NotRequired[float]  # from the settings; east is positive
+
+
+class Calibrated(TypedDict, total=False):
+    """What `lookback calibrate` has found of one device."""
+
     camera_from_imu: list[list[float]]
+    hfov_deg: float
+    time_offset_s: float  # add it to a photo's time to get the IMU's
+    # For "gyro", "accelerometer" and "compass": corrected = matrix @ (reading - offset)
+    offsets: dict[str, list[float]]
+    matrices: dict[str, list[list[float]]]
+
+
+class Anchor(TypedDict):
+    """A moment of one boot whose UTC is known."""
+
+    monotonic_s: float
+    utc_s: float
+    source: str  # "system" once it was synchronised; any other source also overrules a trusted clock
 
 
 class Attitude(TypedDict):
@@ -58,10 +88,12 @@ class Shot(TypedDict):
     moment: NotRequired[Moment]
     calibration: NotRequired[str]
     attitude: NotRequired[Attitude]
+    accuracy_m: NotRequired[float]  # of `position`
     # Imported:
     original: NotRequired[str]  # the digest of the user's file, if that was not a JPEG
     pose: NotRequired[dict[str, float]]
     taken: NotRequired[str]  # ISO 8601, with no offset if the photo gave none
+    # Either:
     position: NotRequired[list[float]]  # latitude, longitude
 
 

@@ -25,10 +25,17 @@ MOST_RATE_HZ = 1000  # a faster sensor shortens the span instead of taking more 
 class PoseHistory:
     """Not safe to share between threads without a lock."""
 
-    def __init__(self, span_s: float = 30.0) -> None:
+    def __init__(self, span_s: float = 30.0, first_epoch: float = 0) -> None:
         self._span_s = span_s
         self._filter = AttitudeFilter()
+        self._first_epoch = first_epoch
         self._states: deque[list[float]] = deque(maxlen=2 + round(span_s * MOST_RATE_HZ))
+
+    def restart(self) -> None:
+        """Forget all, as when the samples change their meaning. Epochs go on counting."""
+        self._first_epoch = self._states[-1][EPOCH] + 1 if self._states else self._first_epoch
+        self._filter = AttitudeFilter()
+        self._states.clear()
 
     def add(self, samples: Array) -> None:
         """Run the filter over samples (n, 10), as in `AttitudeFilter.update`."""
@@ -37,6 +44,7 @@ class PoseHistory:
             t_s = state[TIME]
             if math.isnan(t_s):  # no usable sample yet
                 continue
+            state[EPOCH] += self._first_epoch
             while states and states[-1][TIME] >= t_s:  # a repeated state, or the clock went back
                 states.pop()
             states.append(state)

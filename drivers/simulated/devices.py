@@ -6,7 +6,7 @@ from typing import Protocol
 import cv2
 import numpy as np
 
-from drivers.devices import Clock, Exposure, Floats, ImuBatch, Rig
+from drivers.devices import Clock, Exposure, Floats, Glimpse, ImuBatch, Rig
 from drivers.simulated.canvas import Pixels
 from drivers.simulated.stance import Stance, rotations
 from drivers.simulated.walk import Walk
@@ -43,15 +43,23 @@ class SimulatedCamera:
         self._world, self._walk, self._clock = world, walk, clock
         self._start_s, self._seed, self._size = start_s, seed, size
 
-    def capture(self) -> Exposure:
+    def capture(self, moving: bool = False) -> Exposure:
+        now_s, image = self.glimpse()
+        bgr = cv2.cvtColor(image, cv2.COLOR_RGB2BGR)
+        return Exposure(
+            now_s, cv2.imencode(".jpg", bgr, [cv2.IMWRITE_JPEG_QUALITY, JPEG_QUALITY])[1].tobytes()
+        )
+
+    def glimpse(self) -> Glimpse:
         now_s = self._clock.monotonic_s()
         t_s = now_s - self._start_s
         image = self._world.render(self._walk.at(t_s), self._size).image
         rng = np.random.default_rng([self._seed, round(t_s * 1e6)])
         grain = rng.integers(0, 2 * PIXEL_NOISE + 1, image.shape, np.uint8)
-        noisy = cv2.addWeighted(cv2.cvtColor(image, cv2.COLOR_RGB2BGR), 1, grain, 1, -PIXEL_NOISE)
-        _, jpeg = cv2.imencode(".jpg", noisy, [cv2.IMWRITE_JPEG_QUALITY, JPEG_QUALITY])
-        return Exposure(now_s, jpeg.tobytes())
+        return Glimpse(now_s, np.asarray(cv2.addWeighted(image, 1, grain, 1, -PIXEL_NOISE), np.uint8))
+
+    def rest(self) -> None:
+        pass
 
 
 class SimulatedImu:

@@ -11,9 +11,13 @@ from typing import Any
 import click
 import lmdb
 
+from drivers.errors import DeviceError
 from firmware.cli.session import Session
-from store.errors import LookbackError
+from firmware.workers import StuckError
+from store.errors import LookbackError, SettingsError
 from vision.versions import VERSIONS
+
+BAD_SETTINGS = 78  # EX_CONFIG, on which the service does not restart
 
 
 class _Lookback(click.Group):
@@ -22,7 +26,13 @@ class _Lookback(click.Group):
             super().invoke(ctx)
         except BrokenPipeError:
             raise  # click ends quietly when the reader has gone
-        except (LookbackError, lmdb.Error) as error:
+        except SettingsError as error:
+            click.echo(f"Error: {error}", err=True)
+            ctx.exit(BAD_SETTINGS)
+        except StuckError as error:
+            click.echo(f"Error: {error}", err=True)
+            os._exit(1)  # closing the store or the camera under a stuck thread could hang or crash
+        except (LookbackError, DeviceError, lmdb.Error) as error:
             raise click.ClickException(str(error)) from error
         except OSError as error:
             cause = f"{error.filename}: {error.strerror}" if error.filename else str(error)
@@ -63,9 +73,28 @@ class _Messages(logging.Handler):
     show_envvar=True,
     help="Where the model is kept. By default, in your user data folder.",
 )
+@click.option(
+    "--settings",
+    type=click.Path(exists=True, dir_okay=False, path_type=Path),
+    metavar="FILE",
+    help="The settings file. By default, settings.toml in your user data folder.",
+)
+@click.option(
+    "--board",
+    type=click.Choice(["pi", "fake"]),
+    default="pi",
+    help="With fake, the real drivers run on stand-ins for the hardware.",
+)
 @click.version_option(package_name="lookback", prog_name="lookback")
 @click.pass_context
-def main(ctx: click.Context, store: Path | None, engine: str, model_dir: Path | None) -> None:
+def main(
+    ctx: click.Context,
+    store: Path | None,
+    engine: str,
+    model_dir: Path | None,
+    settings: Path | None,
+    board: str,
+) -> None:
     """A camera that knows which way is up, what it is looking at and where it is.
 
     \b
@@ -80,7 +109,7 @@ def main(ctx: click.Context, store: Path | None, engine: str, model_dir: Path | 
     os.environ.setdefault("OPENCV_FOR_THREADS_NUM", "1")
     logging.basicConfig(level=logging.WARNING, handlers=[_Messages()])
     logging.getLogger("firmware").setLevel(logging.INFO)
-    ctx.obj = Session(ctx, store, engine, model_dir)
+    ctx.obj = Session(ctx, store, engine, model_dir, settings, board)
 
 
 for module in iter_modules(__path__):

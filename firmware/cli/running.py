@@ -1,6 +1,5 @@
 """Commands that run the daemon, or a part of it."""
 
-import signal
 import sys
 from pathlib import Path
 
@@ -25,29 +24,33 @@ def run(session: Session, replay: Path | None, simulate: bool) -> None:
 
     \b
     Examples:
+      lookback run
       lookback run --replay monday/
       lookback --store /tmp/trial run --simulate
     """
-    if bool(replay) == simulate:
-        raise click.UsageError("Give either --replay DIR or --simulate.")
-    for number in (signal.SIGTERM, signal.SIGINT):
-        signal.signal(number, lambda *_: session.feedback.stop.set())
+    if replay and simulate:
+        raise click.UsageError("Give --replay DIR or --simulate, not both.")
+    session.stop_on_signals()
+    settings = session.settings
 
-    from firmware.daemon import Daemon, every
+    from firmware.daemon import Daemon, every, on_schedule
 
     if replay:
         from firmware import replaying
 
         rig, schedule = replaying.replay(replay, session.feedback)
-    else:
+    elif simulate:
         from drivers.clock import SystemClock
         from drivers.simulated import World, simulated_rig, tour
 
         rig = simulated_rig(World(), tour(), SystemClock())
         schedule = every(SIMULATED_INTERVAL_S, rig.clock)
+    else:
+        rig = session.rig()
+        schedule = every(settings.capture.interval_s, rig.clock)
     # A live daemon never waits on the network.
-    daemon = Daemon(session.analyst(fetch=not rig.clock.live), rig)
-    daemon.run(schedule)
+    daemon = Daemon(session.analyst(fetch=not rig.clock.live), rig, settings)
+    daemon.run(on_schedule(schedule))
     click.echo(f"Stored {counted(daemon.capture.stored, 'new frame')}.")
     if replay and session.feedback.stop.is_set():
         session.feedback.warn(f"{replay}: stopped before the end. Run it again to go on")

@@ -1,5 +1,6 @@
 """What the options before a command mean. Each thing is opened only if the command asks for it."""
 
+import signal
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -7,22 +8,47 @@ from typing import TYPE_CHECKING
 import click
 
 from firmware.feedback import Feedback
-from firmware.folders import default_model_folder, default_store_folder
+from firmware.folders import default_model_folder, default_settings_file, default_store_folder
 from store.store import Store
 
 if TYPE_CHECKING:
+    from drivers.devices import Rig
     from firmware.analysis import Analyst
+    from firmware.settings import Settings
 
 
 class Session:
     def __init__(
-        self, ctx: click.Context, store: Path | None, engine: str, model_folder: Path | None
+        self,
+        ctx: click.Context,
+        store: Path | None,
+        engine: str,
+        model_folder: Path | None,
+        settings: Path | None,
+        board: str,
     ) -> None:
         self._ctx = ctx
         self.store_folder = store or default_store_folder()
         self.model_folder = model_folder or default_model_folder()
-        self.engine_name = engine
+        self.settings_file = settings or default_settings_file()
+        self.engine_name, self.board_name = engine, board
         self.feedback = Feedback()
+
+    @cached_property
+    def settings(self) -> "Settings":
+        from firmware.settings_file import load
+
+        return load(self.settings_file)
+
+    def rig(self) -> "Rig":
+        """This device's hardware, which is let go when the command ends."""
+        from firmware.rigging import board_named, rig_of
+
+        return self._ctx.with_resource(rig_of(board_named(self.board_name), self.settings))
+
+    def stop_on_signals(self) -> None:
+        for number in (signal.SIGTERM, signal.SIGINT):
+            signal.signal(number, lambda *_: self.feedback.stop.set())
 
     @cached_property
     def store(self) -> Store:

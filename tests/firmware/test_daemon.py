@@ -7,10 +7,10 @@ from threading import Event
 import pytest
 
 from drivers.clock import SystemClock
-from drivers.devices import DeviceError
+from drivers.errors import DeviceError
 from drivers.simulated import simulated_rig, tour
 from firmware.analysis import Analyst
-from firmware.daemon import Daemon, every
+from firmware.daemon import Daemon, every, on_schedule
 from firmware.engine import Engine
 from firmware.feedback import Feedback
 from firmware.folders import default_model_folder
@@ -37,7 +37,7 @@ def test_capture_does_not_wait_for_analysis(analyst, rig, monkeypatch):
         yield from islice(every(0.01, rig.clock), 20)
         all_shot.set()
 
-    Daemon(analyst, rig).run(schedule())
+    Daemon(analyst, rig).run(on_schedule(schedule()))
     assert analyst.engine.store.facts.count(FRAME) == 20
     assert not list(analyst.engine.results.pending())
 
@@ -47,7 +47,7 @@ def test_frames_are_stored_when_the_imu_fails(analyst, rig):
         def read(self):
             raise DeviceError("no answer")
 
-    Daemon(analyst, replace(rig, imu=LooseWire())).run(islice(every(0.01, rig.clock), 3))
+    Daemon(analyst, replace(rig, imu=LooseWire())).run(on_schedule(islice(every(0.01, rig.clock), 3)))
     assert ["attitude" in frame.value for frame in analyst.engine.store.facts.all(FRAME)] == [False] * 3
 
 
@@ -57,4 +57,4 @@ def test_a_failing_card_ends_the_daemon_with_the_cause(analyst, rig, monkeypatch
 
     monkeypatch.setattr(analyst.engine.store.photos, "put", full)
     with pytest.raises(OSError, match="No space"):
-        Daemon(analyst, rig).run(every(0.001, rig.clock))
+        Daemon(analyst, rig).run(on_schedule(every(0.001, rig.clock)))

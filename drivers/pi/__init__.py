@@ -1,0 +1,1 @@
+"""Drivers for real parts. Each is handed its library, so the same code runs on the fakes."""

@@ -1,0 +1,75 @@
+"""What can be set. systemd/settings.toml explains each key, and settings_file.py reads it."""
+
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+
+def within(low: float, high: float, default: Any = None, length: int | None = None) -> Any:
+    """A number, or a list of `length` numbers, with its limits."""
+    return field(default=default, metadata={"limits": (low, high), "length": length})
+
+
+@dataclass(frozen=True)
+class Capture:
+    interval_s: float = within(0.1, 86_400, 60.0)
+
+
+@dataclass(frozen=True)
+class Camera:
+    size: Literal["binned", "full"] = "binned"
+    white_balance: tuple[float, ...] | None = within(0.1, 32, length=2)
+    focus_dioptres: float | None = within(0, 35)
+    hfov_deg: float | None = within(1, 170)
+
+
+@dataclass(frozen=True)
+class Imu:
+    enabled: bool = True
+    bus: int = within(0, 99, 1)
+    address: int | None = within(0x08, 0x77)
+    rate_hz: Literal[100, 200] = 100
+    compass_axes: str = "x,y,z"
+
+
+@dataclass(frozen=True)
+class Screen:
+    enabled: bool = True
+
+
+@dataclass(frozen=True)
+class Keys:
+    enabled: bool = True
+    pins: tuple[int, ...] = within(0, 27, (5, 6, 13, 19), length=4)
+
+
+@dataclass(frozen=True)
+class Gps:
+    enabled: bool = True
+    port: int = within(1, 65_535, 2947)
+
+
+@dataclass(frozen=True)
+class Site:
+    position: tuple[float, ...] | None = within(-180, 180, length=2)
+    declination_deg: float | None = within(-180, 180)
+
+    def __post_init__(self) -> None:
+        if self.position and abs(self.position[0]) > 90:
+            raise ValueError("position is latitude, from -90 to 90, and then longitude")
+
+
+@dataclass(frozen=True)
+class Power:
+    relabel_old_frames: bool = False
+
+
+@dataclass(frozen=True)
+class Settings:
+    capture: Capture = field(default_factory=Capture)
+    camera: Camera = field(default_factory=Camera)
+    imu: Imu = field(default_factory=Imu)
+    screen: Screen = field(default_factory=Screen)
+    keys: Keys = field(default_factory=Keys)
+    gps: Gps = field(default_factory=Gps)
+    site: Site = field(default_factory=Site)
+    power: Power = field(default_factory=Power)

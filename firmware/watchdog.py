@@ -1,0 +1,33 @@
+"""Telling systemd that the daemon is up, and then that it is not hung. Elsewhere this does nothing."""
+
+import logging
+import os
+import re
+import socket
+import time
+from contextlib import suppress
+
+log = logging.getLogger(__name__)
+
+
+class Watchdog:
+    def __init__(self) -> None:
+        self._address = re.sub("^@", "\0", os.environ.get("NOTIFY_SOCKET", ""))
+        self._period_s = int(os.environ.get("WATCHDOG_USEC", 60_000_000)) / 1e6 / 4
+        self._due_s = 0.0
+        self._send("READY=1")
+
+    def report(self, hung: list[str], faults: dict[str, str]) -> None:
+        if not self._address or time.monotonic() < self._due_s:
+            return
+        self._due_s = time.monotonic() + self._period_s
+        if hung:
+            log.error("no progress in %s; leaving it to the watchdog", ", ".join(hung))
+        else:
+            self._send("WATCHDOG=1\nSTATUS=Running" + "".join(f"; {part} needs attention" for part in faults))
+
+    def _send(self, state: str) -> None:
+        if self._address:
+            with suppress(OSError), socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as channel:
+                channel.setblocking(False)
+                channel.sendto(state.encode(), self._address)
