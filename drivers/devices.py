@@ -118,6 +118,12 @@ class System(Protocol):
     def set_time(self, utc_s: float) -> None:
         """Set the system's clock, and the RTC if one is fitted."""
 
+    def wake_at(self, utc_s: float) -> None:
+        """Have the RTC start the board at that time by the system's clock. If this fails, do not halt."""
+
+    def halt(self) -> None:
+        """Begin a clean shutdown, and return."""
+
 
 @dataclass(frozen=True, eq=False)
 class Rig:
