@@ -23,7 +23,12 @@ class Database:
         try:
             # Without metasync a power cut may lose the last commit, and both databases can make it again.
             self.env = lmdb.open(
-                str(folder), map_size=MAP_BYTES, max_dbs=len(tables), metasync=False, readahead=False
+                str(folder),
+                map_size=MAP_BYTES,
+                max_dbs=len(tables),
+                metasync=False,
+                readahead=False,
+                mode=0o666,  # like any other file: the umask or the folder's ACL decides
             )
         except (lmdb.InvalidError, lmdb.CorruptedError, lmdb.VersionMismatchError) as error:
             raise DamageError(f"{self.path}: damaged ({error})") from error

@@ -73,7 +73,8 @@ class Facts:
     def locked(self) -> Iterator[None]:
         from filelock import FileLock  # slow to import, and commands that only read never need it
 
-        with self._threads, FileLock(self._lock_path).acquire(poll_interval=0.002):
+        # The service and the owner's commands are different users in one group.
+        with self._threads, FileLock(self._lock_path, mode=0o660).acquire(poll_interval=0.002):
             yield
 
     def _catch_up(self) -> Summary:

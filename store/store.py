@@ -1,6 +1,7 @@
 """A store: one folder with the facts, the photos and what is derived from them."""
 
 import json
+import stat
 from pathlib import Path
 from typing import Self
 
@@ -32,12 +33,17 @@ class Store:
         self.facts.index.close()
 
 
+def _kept_for_a_group(folder: Path) -> bool:
+    """Setgid and closed to all others, like the home that the service shares with the device's owner."""
+    return folder.is_dir() and folder.stat().st_mode & (stat.S_ISGID | stat.S_IRWXO) == stat.S_ISGID
+
+
 def _claim(folder: Path) -> None:
     """Make a new store, or make sure that an old one is of a format that this release reads."""
     marker = folder / MARKER
     if folder.is_file():
         raise LookbackError(f"{folder}: is a file, and a store is a folder")
-    make_folder(folder, mode=0o700)  # photos and positions are private
+    make_folder(folder, mode=0o770 if _kept_for_a_group(folder.parent) else 0o700)  # photos are private
     names = {path.name for path in folder.iterdir() if not path.name.startswith(".")} - {"lost+found"}
     if MARKER not in names:
         if "facts.log" in names:
