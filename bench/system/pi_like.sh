@@ -18,9 +18,10 @@ stand_in() {
 }
 
 make_pi_like() {
-    inside sh -ec 'apt-get update
-        DEBIAN_FRONTEND=noninteractive apt-get install --yes --no-install-recommends systemd "$@"
-        for user in owner stranger; do id $user || useradd --create-home $user; done' - "$@"
+    local user
+    inside apt-get update
+    inside DEBIAN_FRONTEND=noninteractive apt-get install --yes --no-install-recommends systemd "$@"
+    for user in owner stranger; do inside id $user || inside useradd --create-home $user; done
     stand_in python3-picamera2 picamera2 "import numpy, simplejpeg"
     stand_in python3-rpi-lgpio RPi ""
     mkdir -p "$root/boot/firmware"
