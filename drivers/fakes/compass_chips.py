@@ -68,7 +68,7 @@ class Ak8963(_Akm):
 
     def raw(self, x: float, y: float, z: float) -> Floats:
         ut_per_lsb = 0.15 if self.registers[0x0A] & 0x10 else 0.6
-        return np.array([y, x, -z]) / ut_per_lsb / ((np.array(self.ASA) - 128) / 256 + 1)
+        return np.asarray([y, x, -z] / (ut_per_lsb * ((np.array(self.ASA) - 128) / 256 + 1)))
 
     def fetch(self, register: int, length: int) -> bytes:
         self.registers[0x10:0x13] = self.ASA if self.registers[0x0A] & 0x0F == 0x0F else bytes(3)
@@ -82,7 +82,7 @@ class Ak09916(_Akm):
     RATES_HZ: ClassVar = {2: 10, 4: 20, 6: 50, 8: 100}
 
     def raw(self, x: float, y: float, z: float) -> Floats:
-        return np.array([x, -y, -z]) / 0.15
+        return np.array([x / 0.15, -y / 0.15, -z / 0.15])
 
 
 class Lis3mdl(Device):

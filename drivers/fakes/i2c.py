@@ -11,7 +11,7 @@ from typing import Any, Self
 import numpy as np
 
 from drivers.devices import Clock, Floats
-from drivers.fakes.compass_chips import Ak8963, Ak09916, Lis3mdl
+from drivers.fakes.compass_chips import Ak09916, Ak8963, Lis3mdl
 from drivers.fakes.i2c_device import Device, MisuseError, Motion
 from drivers.fakes.imu_chips import Icm20948, ImuChip, Lsm6, Mpu
 
@@ -41,7 +41,7 @@ def _error(code: int) -> OSError:
 
 
 class FakeBus:
-    """Hand `open` to the driver. Faults: the attributes below, and `plugged`, `stalled`, `reset()` of `imu`."""
+    """Hand `open` to the driver. Faults: those below, and `plugged`, `stalled` and `brown_out` of `imu`."""
 
     def __init__(
         self, clock: Clock, board: str = "MPU-9250", motion: Motion = at_rest, address: int | None = None

@@ -31,10 +31,20 @@ class Device:
         self.reset()
 
     def reset(self) -> None:
-        """Also what a brown-out does."""
+        self._browned_out = False
         self.registers = bytearray(self.defaults.get(register, 0) for register in range(0x200))
         self._sampled_s = self.clock.monotonic_s()
         self._busy_until_s = -math.inf
+
+    def brown_out(self) -> None:
+        """Back to the defaults, with no error on the bus."""
+        self.reset()
+        self._browned_out = True
+
+    def forbid(self, message: str) -> None:
+        """A driver cannot know of a brown-out at once, so it is excused until it resets the device."""
+        if not self._browned_out:
+            raise MisuseError(f"{type(self).__name__}: {message}")
 
     def answers(self) -> bool:
         return self.plugged
@@ -46,11 +56,9 @@ class Device:
     def write(self, register: int, value: int) -> None:
         self.catch_up()
         if self.clock.monotonic_s() < self._busy_until_s:
-            raise MisuseError(
-                f"{type(self).__name__}: wrote {register:#x} too soon after a reset or mode change"
-            )
+            self.forbid(f"wrote {register:#x} too soon after a reset or mode change")
         if (register := self.banked(register)) not in self.WRITABLE:
-            raise MisuseError(f"{type(self).__name__}: {register:#x} is not a register to write")
+            self.forbid(f"{register:#x} is not a register to write")
         self.store(register, value)
 
     def catch_up(self) -> None:

@@ -121,7 +121,7 @@ class Icm20948(ImuChip):
         r = self.registers
         if r[0x03] & 0x40 and r[0x67] and not r[0x68]:
             if r[0x67] != 0x1E or r[0x69] or not r[0x114] & 1 or r[0x100] != r[0x110] << 8 | r[0x111]:
-                raise MisuseError("only a stream of gyro and accelerometer at one rate is modelled")
+                self.forbid("only a stream of gyro and accelerometer at one rate is modelled")
             if self.push(_invensense_frames(self.motion(times_s), r[0x101] >> 1 & 3, r[0x114] >> 1 & 3)):
                 r[0x1B] |= r[0x12] & 0x01
 
@@ -160,7 +160,7 @@ class Lsm6(ImuChip):
         if not r[0x0A] & 7:
             return
         if r[0x0A] != 6 or len({r[0x10] >> 4, r[0x11] >> 4, r[0x09] >> 4, r[0x09] & 15}) > 1:
-            raise MisuseError("only a stream of gyro and accelerometer at one rate is modelled")
+            self.forbid("only a stream of gyro and accelerometer at one rate is modelled")
         motion = self.motion(times_s)
         gyro = np.degrees(motion[:, :3]) / (0.00875, 0.0175, 0.035, 0.070)[r[0x11] >> 2 & 3]
         accel = motion[:, 3:6] / G * 1000 / (0.061, 0.488, 0.122, 0.244)[r[0x10] >> 2 & 3]

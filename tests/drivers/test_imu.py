@@ -44,8 +44,8 @@ def collect(imu, reads, forgiving=False):
     return np.concatenate(batches)
 
 
-def assert_true(samples, within_s=0.008):
-    """Every value is what the motion was at about that row's time."""
+def assert_true(samples, within_s=0.01):
+    """Every value is what the motion was at that row's time. A first batch can be a period out."""
     assert len(samples) and (np.diff(samples[:, 0]) > 0).all()
     errors = np.abs(samples[:, 1:] - waving(samples[:, 0])) / SIZES
     assert errors[:, :6].max() < within_s
@@ -79,7 +79,7 @@ class TestContract:
         samples = collect(imu, 25)
         steps_s = np.diff(samples[:, 0])
         assert steps_s.mean() == pytest.approx(1 / rate_hz, rel=0.12)
-        assert 0.7 < steps_s.min() / steps_s.mean() and steps_s.max() / steps_s.mean() < 1.3
+        assert steps_s.min() / steps_s.mean() > 0.7 and steps_s.max() / steps_s.mean() < 1.3
         assert np.linalg.norm(samples[:, 4:7], axis=1) == pytest.approx(9.81, rel=0.15)
         assert np.abs(samples[:, 1:4]).max() < np.radians(30)
         fields = np.linalg.norm(samples[np.isfinite(samples[:, 7]), 7:], axis=1)
@@ -138,7 +138,7 @@ def test_dates_hold_when_the_thread_is_held_up_and_the_chip_drifts(board):
 
 
 FAULTS = {
-    "brown-out": lambda bus: bus.imu.reset(),
+    "brown-out": lambda bus: bus.imu.brown_out(),
     "long stall": lambda bus: pause(bus.clock, 3),
     "timeout": lambda bus: setattr(bus, "fails_with", errno.ETIMEDOUT),
     "loose wire": lambda bus: setattr(bus.imu, "plugged", False),
@@ -155,7 +155,7 @@ def test_a_fault_at_any_transfer_gives_no_wrong_sample_and_is_got_over(board, fa
         bus.before_transfer = lambda bus=bus, moment=moment: bus.transfers == moment and FAULTS[fault](bus)
         samples = collect(imu, 3, forgiving=True)
         bus.fails_with, bus.imu.plugged = None, True
-        samples = np.concatenate([samples, collect(imu, 2, forgiving=True), last := collect(imu, 2)])
+        samples = np.concatenate([samples, collect(imu, 9, forgiving=True), last := collect(imu, 2)])
         assert len(last) > 10, moment
         assert_true(samples, within_s=0.012)
 
@@ -168,7 +168,7 @@ def test_a_burst_that_ends_in_ff_is_dropped(board):
 
 
 def test_a_true_reading_of_minus_one_is_kept():
-    bus, imu = fake(motion=lambda times_s: at_rest(times_s) - np.radians(1 / 16.4))
+    _, imu = fake(motion=lambda times_s: at_rest(times_s) - np.radians(1 / 16.4))
     assert all(len(imu.read().samples) for _ in range(5))
 
 
@@ -185,7 +185,7 @@ def test_a_compass_comes_and_goes_without_costing_a_sample(board):
     bus, imu = fake(board, rate_hz=200)
     parts = []
     for bus.compass.plugged in (False, True, False, True):
-        bus.compass.reset()
+        bus.compass.brown_out()
         parts.append(collect(imu, 50))
         assert np.isfinite(parts[-1][:, 7]).any() == bus.compass.plugged
     assert_true(np.concatenate(parts))

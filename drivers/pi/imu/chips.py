@@ -93,7 +93,8 @@ class Chip:
     name: str
     setup: tuple[Step, ...]
     rates: Mapping[int, Rate]  # by the rate asked for
-    guard: tuple[int, int]  # a register, and a value that it loses in a reset
+    # A register, and a value that it loses in a reset. It is set first, so it vouches for all the rest.
+    guard: tuple[int, int]
     fifo: Fifo
     rad_s_per_lsb: float = math.radians(1 / 16.4)
     m_s2_per_lsb: float = G / 4096
@@ -106,7 +107,7 @@ MPU6050 = Chip(
     "MPU-6050",
     setup=(
         *((0x6B, 0x80), _BOOT, (0x6B, 0x01), (0x6C, 0x00)),  # reset and wake
-        *((0x1A, 0x03), (0x1B, 0x18), (0x1C, 0x10)),  # low-pass and ranges
+        *((0x1B, 0x18), (0x1C, 0x10), (0x1A, 0x03)),  # ranges and low-pass
         *((0x37, 0x02), (0x38, 0x10)),  # the compass on our bus; the overflow flag
     ),
     rates={100: Rate(100, ((0x19, 9),)), 200: Rate(200, ((0x19, 4),))},

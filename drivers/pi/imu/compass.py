@@ -21,8 +21,10 @@ def axes_matrix(text: str) -> Floats:
     names = [word[1:] if word[0] in "+-" else word for word in words]
     if sorted(names) != ["x", "y", "z"]:
         raise ValueError(f'imu.compass_axes is "{text}". Name x, y and z once each, such as "y,-x,z"')
-    signs = [[-1.0 if word[0] == "-" else 1.0] for word in words]
-    return np.eye(3)[["xyz".index(name) for name in names]] * np.array(signs)
+    signs = [-1.0 if word[0] == "-" else 1.0 for word in words]
+    matrix = np.zeros((3, 3))
+    matrix[range(3), ["xyz".index(name) for name in names]] = signs
+    return matrix
 
 
 class Reading(NamedTuple):

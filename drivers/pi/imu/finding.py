@@ -57,7 +57,7 @@ def find(bus: "SMBus", clock: Clock, address: int | None, seen_at: int | None) -
             if chip:
                 return port, chip
             obstacles.append(
-                f"the device at 0x{each:02X} is none of {SUPPORTED} (if it is one, switch the power off and on)"
+                f"the device at 0x{each:02X} is none of {SUPPORTED}. If it is, switch the power off and on"
             )
         if each == RTC_ADDRESS:
             obstacles.append(RTC_ADVICE)
