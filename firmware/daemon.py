@@ -71,7 +71,8 @@ class Daemon:
     def _old_frame(self, finished: bool) -> str | None:
         if not self.rig.clock.live:
             return self._backlog.next_old(stale_too=True) if finished else None
-        return self._backlog.next_old(stale_too=self.settings.power.relabel_old_frames)
+        on_battery = self.rig.system is not None and self.settings.power.on_battery
+        return self._backlog.next_old(stale_too=not on_battery)
 
 
 def on_schedule(times_s: Iterable[float]) -> Mode:

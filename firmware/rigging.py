@@ -3,14 +3,14 @@
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
 
-from drivers.pi.camera import CameraSettings, PiCamera
 from drivers.pi.eink import EinkScreen
 from drivers.pi.gps import Gpsd
-from drivers.pi.imu import PiImu
 from drivers.pi.keys import GpioKeys
 
 from drivers.board import Board
 from drivers.devices import Rig
+from drivers.pi.camera import CameraSettings, PiCamera
+from drivers.pi.imu import PiImu
 from firmware.settings import Settings
 
 
@@ -43,6 +43,10 @@ def gps_of(board: Board, settings: Settings) -> Gpsd:
     return Gpsd(lambda: board.gpsd(settings.gps.port))
 
 
+def device_id(board: Board, camera: PiCamera) -> str:
+    return f"{board.serial()} {camera.model}"
+
+
 @contextmanager
 def rig_of(board: Board, settings: Settings) -> Iterator[Rig]:
     """The camera is opened first: only one process can have it, which keeps a second off the other parts."""
@@ -56,7 +60,7 @@ def rig_of(board: Board, settings: Settings) -> Iterator[Rig]:
             own(closing(imu_of(board, settings))) if settings.imu.enabled else None,
             camera.hfov_deg,
             camera_from_imu=None,
-            device_id=f"{board.serial()} {camera.model}",
+            device_id=device_id(board, camera),
             gps=own(closing(gps_of(board, settings))) if settings.gps.enabled else None,
             keys=own(closing(keys_of(board, settings))) if settings.keys.enabled else None,
             screen=own(closing(screen_of(board, settings))) if settings.screen.enabled else None,

@@ -60,7 +60,7 @@ class Site:
 
 @dataclass(frozen=True)
 class Power:
-    relabel_old_frames: bool = False
+    on_battery: bool = True
 
 
 @dataclass(frozen=True)

@@ -20,6 +20,12 @@ def mended(facts: Facts, moment: Moment) -> Moment:
     return moment | {"utc_s": _utc_s(anchor, moment["monotonic_s"]), "trusted": True}
 
 
+def now(facts: Facts, clock: Clock) -> Moment:
+    now_s = clock.monotonic_s()
+    utc_s, trusted = clock.wall_time(now_s)
+    return mended(facts, Moment(boot=clock.boot_id, monotonic_s=now_s, utc_s=utc_s, trusted=trusted))
+
+
 def note_time(facts: Facts, moment: Moment, source: str) -> None:
     """Keep a moment whose UTC is known, unless it tells nothing new of its boot."""
     known = facts.get(CLOCK, moment["boot"])

@@ -72,8 +72,7 @@ def clock(session: Session, words: tuple[str, ...]) -> None:
       lookback clock 2027-06-21 14:30+02:00
     """
     from firmware.rigging import board_named
-    from firmware.timekeeping import mended, set_clock
-    from store.records import Moment
+    from firmware.timekeeping import now, set_clock
 
     board, facts = board_named(session.board_name), session.store.facts
     if words:
@@ -86,11 +85,9 @@ def clock(session: Session, words: tuple[str, ...]) -> None:
                 "Give the date, the time and its offset from UTC, as in 2027-06-21 14:30+02:00"
             )
         set_clock(facts, board.clock, board.system, time.timestamp())
-    now_s = board.clock.monotonic_s()
-    utc_s, trusted = board.clock.wall_time(now_s)
-    now = mended(facts, Moment(boot=board.clock.boot_id, monotonic_s=now_s, utc_s=utc_s, trusted=trusted))
-    text = datetime.fromtimestamp(now["utc_s"], UTC).isoformat(timespec="seconds")
-    click.echo(f"{text}, {'trusted' if now['trusted'] else 'not trusted: set it, or fit an RTC or a GPS'}")
+    moment = now(facts, board.clock)
+    text = datetime.fromtimestamp(moment["utc_s"], UTC).isoformat(timespec="seconds")
+    click.echo(f"{text}, {'trusted' if moment['trusted'] else 'not trusted: set it, or fit an RTC or a GPS'}")
 
 
 COMMANDS = [settings, clock]

@@ -23,10 +23,12 @@ ROTATION_TOLERANCE = 0.02  # allows a matrix typed with two decimals
 class Recording:
     folder: Path
     hfov_deg: float
-    camera_from_imu: Array
+    camera_from_imu: Array | None  # None from a device that was not calibrated
     start: datetime  # UTC
     imu: Path | None
     frames: list[tuple[float, str]]  # t in seconds and the file as written, in time order
+    positions: dict[str, tuple[float, float]]  # latitude and longitude, by file
+    start_trusted: bool
 
     def path_of(self, file: str) -> Path:
         return _path_in(self.folder, file)
@@ -45,9 +47,13 @@ def read_recording(folder: Path, report: Callable[[BadFileError], None]) -> Reco
         if key not in fields:
             raise BadFileError(path, f"has no {key}")
     hfov_deg = number(path, "hfov_deg", fields["hfov_deg"], *RANGES_DEG["hfov_deg"])
-    rotation = _rotation(path, fields.get("camera_from_imu", np.eye(3)))
+    mounting = fields.get("camera_from_imu", np.eye(3))
+    rotation = None if mounting is None else _rotation(path, mounting)
     start = _start(path, fields["start"])
-    return Recording(folder, hfov_deg, rotation, start, imu, _frames(folder, start, report))
+    frames, positions = _frames(folder, start, report)
+    return Recording(
+        folder, hfov_deg, rotation, start, imu, frames, positions, fields.get("start_trusted") is not False
+    )
 
 
 def _rotation(path: Path, value: object) -> Array:
@@ -74,14 +80,16 @@ def _start(path: Path, value: object) -> datetime:
         raise BadFileError(path, cause) from error
 
 
-def _frames(folder: Path, start: datetime, report: Callable[[BadFileError], None]) -> list[tuple[float, str]]:
+def _frames(
+    folder: Path, start: datetime, report: Callable[[BadFileError], None]
+) -> tuple[list[tuple[float, str]], dict[str, tuple[float, float]]]:
     path = find_file(folder, "frames.csv") or folder / "frames.csv"
-    frames = set()
+    frames, positions = set(), {}
     skipped = Skipped(path, report)
-    with open_table(path, ("t", "file")) as table:
+    with open_table(path, ("t", "file"), ("lat", "lon")) as table:
         if table.units["t"] not in ("", "s", "sec", "seconds"):
             raise BadFileError(path, f"t is in {table.units['t']}, but must be in s")
-        for line, (time, file) in table.rows(skipped):
+        for line, (time, file, lat, lon) in table.rows(skipped):
             try:
                 time_s = number(path, "t", time)
                 with blaming(path, f"t = {time_s:g} s is not a possible time"):
@@ -90,8 +98,14 @@ def _frames(folder: Path, start: datetime, report: Callable[[BadFileError], None
                 frames.add((time_s, file))
             except BadFileError as error:
                 skipped.add(line, error.cause)
+                continue
+            try:
+                if lat or lon:
+                    positions[file] = number(path, "lat", lat, -90, 90), number(path, "lon", lon, -180, 180)
+            except BadFileError as error:
+                report(BadFileError(path, f"line {line} has no position: {error.cause}"))
     skipped.finish()
-    return sorted(frames)
+    return sorted(frames), positions
 
 
 def _path_in(folder: Path, file: str) -> Path:
