@@ -99,7 +99,7 @@ activate() {
 finish() {
     rm -rf "$scratch"
     [ -z "$accepted" ] || return 0
-    if [ -n "$previous" ] && [ "$(readlink $PROGRAM/current)" != "$previous" ]; then
+    if [ -n "$previous" ] && [ "$(readlink -e $PROGRAM/current)" != "$previous" ]; then
         activate "$previous"
         [ -z "$was_running" ] || systemctl restart --no-block lookback
     fi
@@ -115,7 +115,7 @@ install_lookback() {
     DEBIAN_FRONTEND=noninteractive apt-get install --yes --no-install-recommends "${PACKAGES[@]}"
     make_home
 
-    previous=$(readlink $PROGRAM/current || true) accepted="" was_running="" reboot_needed=""
+    previous=$(readlink -e $PROGRAM/current || true) accepted="" was_running="" reboot_needed=""
     mkdir -p $PROGRAM
     release=$(mktemp -d $PROGRAM/release-XXXXXX)
     scratch=$(mktemp -d /var/tmp/lookback-XXXXXX) # /tmp can be in memory, of which a Zero has little
