@@ -1,5 +1,5 @@
 #!/bin/bash
-# The unit under a real systemd: boots a Bookworm root with no network, on the fake board. As root:
+# The unit under a real systemd: boots a Bookworm root with no network, in the simulated world. As root:
 #   service.sh ROOT_FOLDER
 # Also needs systemd-nspawn.
 set -euo pipefail

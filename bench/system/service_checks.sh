@@ -16,12 +16,11 @@ may() { as "$1" sh -c "pkcheck --action-id org.freedesktop.$2 --process \$\$"; }
 sandboxed() { nsenter --target "$(systemctl show lookback --value --property MainPID)" --mount runuser -u lookback -- "$@"; }
 
 mkdir -p /run/systemd/system/lookback.service.d
-printf '%s\n' "[Service]" ExecStart= "ExecStart=/opt/lookback/current/bin/lookback --board fake run" \
-    WatchdogSec=8 RestartSec=1 >/run/systemd/system/lookback.service.d/fake.conf
+printf '%s\n' "[Service]" ExecStart= "ExecStart=/opt/lookback/current/bin/lookback run --simulate" \
+    WatchdogSec=8 RestartSec=1 >/run/systemd/system/lookback.service.d/simulate.conf
 systemctl daemon-reload
 cp systemd/settings.toml $SETTINGS
 rm -rf /var/lib/lookback/store
-as owner lookback settings set capture.interval_s 2
 
 check "the owner starts it, and it says that it is ready" ctl owner start lookback
 sleep 12
