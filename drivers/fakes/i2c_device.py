@@ -59,7 +59,8 @@ class Device:
             self.forbid(f"wrote {register:#x} too soon after a reset or mode change")
         if (register := self.banked(register)) not in self.WRITABLE:
             self.forbid(f"{register:#x} is not a register to write")
-        self.store(register, value)
+        else:
+            self.store(register, value)
 
     def catch_up(self) -> None:
         now_s, rate_hz = self.clock.monotonic_s(), self.rate_hz() * (1 + self.clock_error)
