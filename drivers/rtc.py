@@ -25,7 +25,7 @@ def number_in(path: Path) -> int | None:
 
 def vouches(root: Path, utc_s: float) -> bool:
     """True if an RTC with a battery reads this time now."""
-    # Only a Pi 5's own RTC reports its battery. Other chips fail the read after a loss of power.
+    # Only a Pi 5's own RTC reports its battery. Other chips with none start again, or fail the read.
     battery = root / RTC / "battery_voltage"
     if battery.exists() and (number_in(battery) or 0) < LEAST_BATTERY_UV:
         return False

@@ -4,7 +4,7 @@ import errno
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from threading import Event, RLock
+from threading import Event, Lock
 from typing import Any
 
 from PIL import Image
@@ -29,7 +29,7 @@ POLL_S = 0.01
 RISE_S = 0.1
 READY_S = 1.0
 REFRESH_S = 12.0  # twice the maker's figure, as the cold slows it
-CLOSE_S = 1.0
+CLOSE_S = 0.6
 
 
 class EinkScreen:
@@ -38,11 +38,10 @@ class EinkScreen:
         self._make_spi, self._timer = make_spi, timer
         self._gpio: Any = None
         self._spi: Any = None
-        self._awake = False
-        self._shown: bytes | None = None  # None while the panel's RAM is not known to match its glass
+        self._shown: bytes | None = None  # None while what is on the glass is not known
         self._partials = 0
         self._off_s = -POWER_OFF_S
-        self._turn, self._closing = RLock(), Event()
+        self._turn, self._closing = Lock(), Event()
 
     def show(self, picture: Image.Image, quick: bool = False) -> None:
         if picture.size != SCREEN_SIZE:
@@ -60,32 +59,25 @@ class EinkScreen:
             self._shown = frame
 
     def sleep(self) -> None:
-        if self._awake:
-            with self._panel():
-                self._send(DEEP_SLEEP, 0x01)  # BUSY now stays high until the next reset
-                self._awake = False
+        """It is asleep already: every refresh ends so, as a panel left awake is damaged."""
 
     def describe(self) -> str:
         """Leaves the picture as it is."""
         with self._panel():
             self._wake()
             self._send(DEEP_SLEEP, 0x01)
-            self._awake = False
             # A sleeping panel holds BUSY high, and an empty header cannot.
             self._expect_busy()
         return f"2.7 inch e-paper on SPI 0.0, {SCREEN_SIZE[0]}x{SCREEN_SIZE[1]}"
 
     def close(self) -> None:
-        """May be called while another thread shows a picture, which then fails."""
-        self._closing.set()
-        if self._turn.acquire(timeout=CLOSE_S):
-            try:
-                with suppress(DeviceError):
-                    self.sleep()
-                self._power_off()
-                self._closing.clear()
-            finally:
-                self._turn.release()
+        """Another thread's partial refresh has time to end. A full one is cut short, and fails."""
+        if not self._turn.acquire(timeout=CLOSE_S):
+            self._closing.set()
+            if not self._turn.acquire(timeout=CLOSE_S):
+                return  # that thread cuts the power itself
+        self._power_off()
+        self._turn.release()
 
     @contextmanager
     def _panel(self) -> Iterator[None]:
@@ -127,7 +119,8 @@ class EinkScreen:
                     self._gpio.output(pin, 0)
             self._off_s = self._timer.monotonic()
         self._pins.release()
-        self._spi, self._shown, self._awake = None, None, False
+        self._spi, self._shown = None, None
+        self._closing.clear()
 
     def _wake(self) -> None:
         self._gpio.output(RESET, 0)
@@ -135,7 +128,6 @@ class EinkScreen:
         self._gpio.output(RESET, 1)
         self._timer.sleep(SETTLE_S)
         self._wait(READY_S)
-        self._awake = True
 
     def _refresh(self, kind: int, frame: bytes, base: bytes) -> None:
         self._wake()
@@ -156,8 +148,11 @@ class EinkScreen:
             self._send(memory, *image)
         self._send(UPDATE_KIND, kind)
         self._send(RUN_UPDATE)
-        self._expect_busy()
+        began = self._reaches(busy=True, within_s=RISE_S)
         self._wait(REFRESH_S)
+        self._send(DEEP_SLEEP, 0x01)  # BUSY now stays high until the next reset
+        if not began:  # or this thread was held up, and missed the whole refresh
+            self._expect_busy()
 
     def _send(self, command: int, *data: int) -> None:
         self._gpio.output(DATA, 0)

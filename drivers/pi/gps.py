@@ -17,11 +17,12 @@ WATCH = b'?WATCH={"enable":true,"json":true};\n'
 READ_S = 0.45
 LONGEST_LINE = 16_384  # gpsd's own longest is 10,240
 STALE_S = 0.5  # a report that may have waited longer than this to be read is dropped
+BACKLOG_S = 10.0  # unread for longer, old reports may be queued at gpsd's end too
 SILENT_S = 15.0
 PROBE_S = 2.5
 FIXES_TO_TRUST = 3
 LONGEST_STEP_S = 5.0  # between fixes that count as "in a row"
-GUESSED = (5, 7, 8)  # status: dead reckoning alone, a surveyed position, a simulator
+GUESSED = (5, 8)  # status: dead reckoning alone, or a simulator
 NO_RECEIVER = "gpsd has no receiver: plug it in, or name it under DEVICES in /etc/default/gpsd"
 
 
@@ -29,10 +30,14 @@ class Gpsd:
     def __init__(self, connect: Callable[[], socket.socket], timer: Any = time) -> None:
         self._connect, self._timer = connect, timer
         self._socket: socket.socket | None = None
+        self._silent = False  # outlasts a reconnection, so that the fault does not come and go
+        self._heard_s = self._emptied_s = self._rest_s = self._epoch_s = 0.0
         self._forget()
 
     def read(self) -> Fix | None:
         until_s = self._timer.monotonic() + READ_S
+        if self._timer.monotonic() - self._emptied_s > BACKLOG_S:
+            self.close()
         try:
             link = self._socket or self._open()
             while (left_s := until_s - self._timer.monotonic()) > 0:
@@ -73,8 +78,6 @@ class Gpsd:
         self._has_receiver: bool | None = None
         self._mode: float | None = None
 
-    _silent = False  # outlasts a reconnection, so that the fault does not come and go
-
     def _open(self) -> socket.socket:
         self._socket = link = self._connect()
         link.settimeout(READ_S)
@@ -99,15 +102,22 @@ class Gpsd:
         more = len(chunk) == LONGEST_LINE
         if not behind and not more:
             self._emptied_s = now_s
-        *lines, rest = (self._rest + chunk).split(b"\n")
-        # A line too long, or begun long ago, is spoilt so that its end is junk too.
-        self._rest = b"!" if len(rest) > LONGEST_LINE or (behind and rest) else rest
         fix = None
-        for report in filter(None, map(_report_in, lines)):
+        for report in filter(None, map(_report_in, self._lines(chunk, now_s, behind))):
             if report.get("class") == "TPV":
                 fix = self._fix_of(report, now_s)
             self._note(report, now_s)
         return None if behind or more else fix
+
+    def _lines(self, chunk: bytes, now_s: float, behind: bool) -> list[bytes]:
+        """A line that is too long, or was begun long ago, is spoilt, so that its end is junk too."""
+        if self._rest and now_s - self._rest_s > STALE_S:
+            self._rest = b"!"
+        *lines, rest = (self._rest + chunk).split(b"\n")
+        if lines or not self._rest:
+            self._rest_s = now_s
+        self._rest = b"!" if len(rest) > LONGEST_LINE or (behind and rest) else rest
+        return lines
 
     def _note(self, report: dict[str, Any], now_s: float) -> None:
         match report.get("class"):
@@ -126,19 +136,20 @@ class Gpsd:
             return None
         if latitude is None or longitude is None or latitude == longitude == 0:
             return None
-        return Fix(now_s, latitude, longitude, _accuracy_m(report), self._trusted(_utc_s(report)))
+        return Fix(now_s, latitude, longitude, _accuracy_m(report), self._trusted(_utc_s(report), now_s))
 
-    def _trusted(self, utc_s: float | None) -> float | None:
+    def _trusted(self, utc_s: float | None, now_s: float) -> float | None:
         times_s = self._times_s
         if self._mode != 3 or utc_s is None:
             times_s.clear()
             return None
-        if times_s and utc_s == times_s[-1]:
-            return None  # gpsd tells of one fix again as its sentences come in, each time later
-        if times_s and not 0 < utc_s - times_s[-1] <= LONGEST_STEP_S:
-            times_s.clear()
-        times_s.append(utc_s)
-        return utc_s if len(times_s) == FIXES_TO_TRUST else None
+        if not times_s or utc_s != times_s[-1]:
+            if times_s and not 0 < utc_s - times_s[-1] <= LONGEST_STEP_S:
+                times_s.clear()
+            times_s.append(utc_s)
+            self._epoch_s = now_s
+        # gpsd tells of one fix again as more of it comes in. Only the first telling is on time.
+        return utc_s if len(times_s) == FIXES_TO_TRUST and now_s == self._epoch_s else None
 
 
 def _report_in(line: bytes) -> dict[str, Any] | None:

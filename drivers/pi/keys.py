@@ -13,7 +13,7 @@ from drivers.pi.pins import Pins
 IDLE_POLL_S = 0.04
 BUSY_POLL_S = 0.005
 SETTLE_DOWN_S = 0.004  # a second look, so that a spike on a long wire is no press
-SETTLE_UP_S = 0.04  # longer than a contact's bounce, or its chatter under a glove
+SETTLE_UP_S = 0.03  # longer than a contact's bounce, or its chatter under a glove
 HOLD_S = 0.8
 REPEAT_S = 0.25
 BLIND_S = 0.5  # after so long unpolled, a key seen down twice may have been up between
@@ -25,8 +25,14 @@ class _Stroke:
 
     down_s: float
     last_down_s: float
+    up_s: float | None = None  # first seen up, since it was last down
     told_s: float | None = None  # of the last hold or repeat
     muted: bool = False
+
+    @property
+    def silent(self) -> bool:
+        """Whether letting go now is no press."""
+        return self.muted or self.told_s is not None
 
 
 class GpioKeys:
@@ -44,7 +50,7 @@ class GpioKeys:
                 events = self._poll(self._down(gpio), now_s)
                 if events or now_s >= until_s:
                     return events
-                moving = any(stroke.told_s is None and not stroke.muted for stroke in self._strokes.values())
+                moving = any(s.up_s is not None or not s.silent for s in self._strokes.values())
                 self._timer.sleep(min(BUSY_POLL_S if moving else IDLE_POLL_S, until_s - now_s))
 
     def describe(self) -> str:
@@ -80,14 +86,16 @@ class GpioKeys:
                     self._strokes[key] = _Stroke(now_s, now_s, muted=first)
             elif is_down:
                 if unseen_s > BLIND_S and stroke.told_s is None:
-                    stroke.down_s = now_s - SETTLE_DOWN_S  # two presses must not pass for a hold
-                stroke.last_down_s = now_s
+                    stroke.down_s = now_s - BUSY_POLL_S  # two presses must not pass for a hold
+                stroke.last_down_s, stroke.up_s = now_s, None
                 due_s = stroke.down_s + HOLD_S if stroke.told_s is None else stroke.told_s + REPEAT_S
                 if now_s >= due_s and not stroke.muted:
                     events.append(KeyEvent(key, "hold" if stroke.told_s is None else "repeat", stroke.down_s))
                     stroke.told_s = now_s
-            elif now_s - stroke.last_down_s >= SETTLE_UP_S:
+            elif stroke.up_s is None:
+                stroke.up_s = now_s
+            elif now_s - stroke.up_s >= SETTLE_UP_S:
                 del self._strokes[key]
-                if stroke.last_down_s > stroke.down_s and stroke.told_s is None and not stroke.muted:
+                if stroke.last_down_s - stroke.down_s >= SETTLE_DOWN_S and not stroke.silent:
                     events.append(KeyEvent(key, "press", stroke.down_s))
         return events

@@ -7,7 +7,7 @@ from typing import Any
 
 from drivers.errors import DeviceError
 
-# rpi-lgpio opens the chip at setmode() and closes it with the last pin, and has no lock of its own.
+# rpi-lgpio opens the chip at the first setmode(), and has no lock of its own.
 _CLAIMING = Lock()
 
 
@@ -48,11 +48,11 @@ class Pins:
             ) from error
         except OSError as error:
             raise DeviceError(
-                f"lgpio makes a file in the working directory ({error}): run from a folder that you can write to"
+                f"lgpio cannot write to the working directory ({error}): run from a folder of your own"
             ) from error
         except (RuntimeError, NotImplementedError) as error:
             raise DeviceError(
-                f"the GPIO library does not know this board ({error}): on a Raspberry Pi, upgrade python3-rpi-lgpio"
+                f"GPIO does not know this board ({error}): on a Raspberry Pi, upgrade python3-rpi-lgpio"
             ) from error
 
     def _set_up(self, gpio: Any) -> None:

@@ -9,13 +9,15 @@ from pathlib import Path
 
 from drivers.devices import Health
 from drivers.errors import DeviceError
-from drivers.rtc import RTC, number_in, text_in, vouches
+from drivers.rtc import AGREEMENT_S, RTC, number_in, text_in, vouches
 
 Run = Callable[..., "subprocess.CompletedProcess[str]"]
 TEMPERATURE = "sys/class/thermal/thermal_zone0/temp"
 HWMON = "sys/class/hwmon"
 COMMAND_S = 10.0
 SOONEST_WAKE_S = 60  # an alarm that rings during the shutdown wakes nothing
+SET_TRIES, RETRY_S = 20, 0.1
+STILL_STOPPING = "Previous request is not finished"
 NOT_ALLOWED = ("authentication required", "access denied", "permission denied")
 
 
@@ -28,16 +30,17 @@ class PiSystem:
         return Health(None if millidegrees is None else millidegrees / 1000, bool(self._supply_alarm()))
 
     def set_time(self, utc_s: float) -> None:
-        """Network time is left as it was found, so that it still mends the clock when there is a network."""
-        network_time = self._command("timedatectl", "show", "--property=NTP", "--value") == "yes"
-        asked_s = time.monotonic()
+        """timedatectl sets no time while network time is on, so that is paused."""
+        offset_s, backwards = utc_s - time.monotonic(), utc_s < time.time() - AGREEMENT_S
+        resume = self._command("timedatectl", "show", "--property=NTP", "--value") == "yes"
         try:
-            if network_time:  # timedatectl sets no time while it is on
+            if resume:
                 self._command("timedatectl", "set-ntp", "false")
-            now = datetime.fromtimestamp(utc_s + time.monotonic() - asked_s, UTC)
-            self._command("timedatectl", "set-time", f"{now:%Y-%m-%d %H:%M:%S.%f} UTC")
+            self._set_when_free(offset_s)
+            # On starting, timesyncd moves the clock up to the last time that it saved.
+            resume = resume and not backwards
         finally:
-            if network_time:
+            if resume:
                 self._command("timedatectl", "set-ntp", "true")
 
     def halt(self) -> None:
@@ -79,6 +82,17 @@ class PiSystem:
 
     def close(self) -> None:
         """Nothing is held open."""
+
+    def _set_when_free(self, offset_s: float) -> None:
+        for tries_left in reversed(range(SET_TRIES)):
+            now = datetime.fromtimestamp(time.monotonic() + offset_s, UTC)
+            try:
+                self._command("timedatectl", "set-time", f"{now:%Y-%m-%d %H:%M:%S.%f} UTC")
+                return
+            except DeviceError as error:
+                if not tries_left or STILL_STOPPING not in str(error):
+                    raise
+                time.sleep(RETRY_S)
 
     def _supply_alarm(self) -> int | None:
         for name in (self._root / HWMON).glob("*/name"):
