@@ -44,10 +44,9 @@ def gpsfake(log: Path, port: int) -> Iterator[None]:
         try:
             yield
         finally:
-            os.killpg(fake.pid, signal.SIGTERM)  # its gpsd too, which then frees its shared memory
-            time.sleep(1)
-            with suppress(ProcessLookupError):
-                os.killpg(fake.pid, signal.SIGKILL)
+            os.killpg(fake.pid, signal.SIGKILL)  # its gpsd too
+            # gpsd leaves shared memory behind, under a key that gpsfake makes from the port.
+            subprocess.run(["ipcrm", "-M", f"0x4770{port:04X}"], check=False)
 
 
 def fixes_of(gps: Gpsd, count: int) -> list[Fix]:
