@@ -50,7 +50,8 @@ class SteppedClock:
 
     live = False
 
-    def __init__(self, start_utc_s: float, boot_id: str, now_s: float = 0.0) -> None:
+    def __init__(self, start_utc_s: float, boot_id: str, now_s: float = 0.0, trusted: bool = True) -> None:
+        self._trusted = trusted
         self.boot_id = boot_id
         self._start_utc_s = start_utc_s
         self._now_s = now_s
@@ -60,7 +61,7 @@ class SteppedClock:
         return self._now_s
 
     def wall_time(self, monotonic_s: float) -> tuple[float, bool]:
-        return self._start_utc_s + monotonic_s, True
+        return self._start_utc_s + monotonic_s, self._trusted
 
     def wait_until(self, monotonic_s: float, stop: Event) -> None:
         with self._moved:

@@ -56,6 +56,7 @@ class Exposure:
     monotonic_s: float  # the middle of the exposure
     jpeg: bytes
     source: str = ""  # the file of a recorded frame
+    position: tuple[float, float] | None = None  # of a recorded frame
     small: Pixels | None = None  # the same view at about 640x480, if the camera has that for free
 
 

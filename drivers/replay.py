@@ -40,14 +40,14 @@ class ReplayedCamera:
 
     def __init__(self, load: Callable[[str], bytes]) -> None:
         self._load = load
-        self._cued = 0.0, ""
+        self._cued: tuple[float, str, tuple[float, float] | None] = 0.0, "", None
 
-    def cue(self, t_s: float, file: str) -> None:
-        self._cued = t_s, file
+    def cue(self, t_s: float, file: str, position: tuple[float, float] | None = None) -> None:
+        self._cued = t_s, file, position
 
     def capture(self, moving: bool = False) -> Exposure:
-        t_s, file = self._cued
-        return Exposure(t_s, self._load(file), file)
+        t_s, file, position = self._cued
+        return Exposure(t_s, self._load(file), file, position=position)
 
     def glimpse(self) -> Glimpse:
         raise DeviceError("a recording has only the frames that were taken")

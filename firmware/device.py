@@ -88,7 +88,9 @@ class Device:
             note_time(self._facts, moment, SYSTEM)
         if attitude := self._attitude_at(exposure.monotonic_s):
             shot["attitude"] = attitude
-        if fix := self.fix(exposure.monotonic_s):
+        if exposure.position:
+            shot["position"] = list(exposure.position)
+        elif fix := self.fix(exposure.monotonic_s):
             shot["position"] = [fix.latitude, fix.longitude]
             if fix.accuracy_m is not None:
                 shot["accuracy_m"] = fix.accuracy_m

@@ -14,13 +14,18 @@ from store.formats.recording import read_imu, read_recording
 def replay(folder: Path, feedback: Feedback) -> tuple[Rig, Iterator[float]]:
     recording = read_recording(folder, feedback.fail)
     first_s = recording.frames[0][0] if recording.frames else 0.0
-    clock = SteppedClock(recording.start.timestamp(), f"recording {recording.start.isoformat()}", first_s)
+    clock = SteppedClock(
+        recording.start.timestamp(),
+        f"recording {recording.start.isoformat()}",
+        first_s,
+        recording.start_trusted,
+    )
     camera = ReplayedCamera(lambda file: read_jpeg(recording.path_of(file)))
     imu = ReplayedImu(_samples(recording.imu, feedback), clock) if recording.imu else None
 
     def schedule() -> Iterator[float]:
         for t_s, file in feedback.progress(recording.frames, "Replaying"):
-            camera.cue(t_s, file)
+            camera.cue(t_s, file, recording.positions.get(file))
             yield t_s
 
     return Rig(clock, camera, imu, recording.hfov_deg, recording.camera_from_imu), schedule()
