@@ -28,6 +28,9 @@ check "it feeds the watchdog" shows NRestarts 0
 check "the owner writes to the store meanwhile" as owner lookback classes add reed
 check "it cannot see /home" refused "Permission denied" sandboxed ls /home
 check "it cannot write outside its home" refused "Read-only" sandboxed touch /run/lock/file
+check "it can write in its working directory" sandboxed touch /run/lookback/file
+mkdir -p /media/stick && mount -t tmpfs stick /media/stick && touch /media/stick/photo.jpg
+check "it sees a stick that is mounted later" sandboxed cat /media/stick/photo.jpg
 check "a stranger cannot stop it" refused "authentication required" ctl stranger stop lookback
 check "the owner cannot stop another unit" refused "authentication required" ctl owner stop gpsd.socket
 for action in timedate1.set-time timedate1.set-ntp login1.power-off; do
