@@ -16,8 +16,8 @@ from drivers.pi.camera.settings import CameraSettings, Fixed
 from drivers.pi.camera.stream import Stream
 
 OPEN_S = 30.0  # with room for importing picamera2 from a slow card
-TAKE_S = 12.0
-STOP_S = 1.0
+CALL_S = 12.0
+CLOSE_S = 1.0
 
 T = TypeVar("T")
 
@@ -33,26 +33,26 @@ class PiCamera:
         self.hfov_deg = settings.hfov_deg or USUAL_HFOV_DEG
 
     def open(self) -> None:
-        self._use(lambda stream: None, 0)
+        self._use(lambda stream: None)
 
     def capture(self, moving: bool = False) -> Exposure:
-        at_s, (photo, small) = self._use(lambda stream: stream.take("main", "lores", moving=moving), TAKE_S)
+        at_s, (photo, small) = self._use(lambda stream: stream.take("main", "lores", moving=moving))
         return Exposure(at_s, jpeg_of(photo), small=rgb_of(small))
 
     def glimpse(self) -> Glimpse:
-        at_s, (small,) = self._use(lambda stream: stream.take("lores"), TAKE_S)
+        at_s, (small,) = self._use(lambda stream: stream.take("lores"))
         return Glimpse(at_s, rgb_of(small))
 
     def rest(self) -> None:
         if self._stream:
-            self._use(Stream.stop, STOP_S)
+            self._use(Stream.stop)
 
     def close(self) -> None:
         """Never fails, and never takes long. A call that is under way lets the camera go when it ends."""
         self._closed = True
-        if self._lock.acquire(timeout=STOP_S):
+        if self._lock.acquire(timeout=CLOSE_S):
             with suppress(DeviceError):
-                self._bounded(self._let_go, STOP_S)
+                self._bounded(self._let_go, CLOSE_S)
             self._lock.release()
 
     def measure_fixed(self) -> Fixed:
@@ -68,7 +68,7 @@ class PiCamera:
         return self._use(measure, OPEN_S)
 
     def describe(self) -> str:
-        stream, settings = self._use(lambda stream: stream, 0), self._settings
+        stream, settings = self._use(lambda stream: stream), self._settings
         sensor, gains, dioptres = sensor_of(stream.model), settings.white_balance, settings.focus_dioptres
         view = f"{stream.hfov_deg:.1f} degrees wide"
         if not (sensor.hfov_deg or settings.hfov_deg):
@@ -81,12 +81,12 @@ class PiCamera:
         width, height = stream.size
         return f"{sensor.name} ({stream.model}), {width}x{height}, {view}, white balance {colour}, {focus}"
 
-    def _use(self, work: Callable[[Stream], T], limit_s: float) -> T:
+    def _use(self, work: Callable[[Stream], T], extra_s: float = 0.0) -> T:
         with self._lock:
             self._closed = False
             return self._bounded(
                 lambda: work(self._stream or self._open(self._settings)),
-                max(limit_s, STOP_S) + (0 if self._stream else OPEN_S),
+                CALL_S + extra_s + (0 if self._stream else OPEN_S),
             )
 
     def _bounded(self, work: Callable[[], T], limit_s: float) -> T:
@@ -108,7 +108,7 @@ class PiCamera:
         self._worker.start()
         if not wait([outcome], limit_s).done:
             raise DeviceError(advice.STUCK)
-        self._worker.join(STOP_S)
+        self._worker.join(CLOSE_S)
         return outcome.result()
 
     def _open(self, settings: CameraSettings) -> Stream:

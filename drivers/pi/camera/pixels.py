@@ -15,17 +15,15 @@ def planes_of(request: Any, stream: str) -> Planes:
     """A copy, without the padding that ends each row. libcamera has the last word on size and format."""
     config, rows = request.config[stream], request.make_array(stream)
     width, height = config["size"]
-    if config["format"] == "YUV420":
-        blue, red = rows[height:].reshape(2, height // 2, -1)[:, :, : width // 2]
-    elif config["format"] == "NV12":
-        blue, red = (np.ascontiguousarray(rows[height:, first:width:2]) for first in (0, 1))
-    else:
+    if config["format"] != "YUV420":
         raise ValueError(f"it gives {config['format']} and not YUV420. USB cameras are not supported")
+    blue, red = rows[height:].reshape(2, height // 2, -1)[:, :, : width // 2]
     return rows[:height, :width], blue, red
 
 
 def jpeg_of(planes: Planes) -> bytes:
-    import simplejpeg  # here, so that a broken one is met first by picamera2's import, and explained
+    # Imported late, so that a broken one is first met in picamera2's import, and explained.
+    import simplejpeg  # type: ignore[import-untyped]
 
     return bytes(simplejpeg.encode_jpeg_yuv_planes(*planes, JPEG_QUALITY))
 

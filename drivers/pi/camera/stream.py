@@ -87,7 +87,7 @@ class Stream:
 
     def stop(self) -> None:
         self._settled = False
-        self._camera.cancel_all_and_flush()  # a wait that timed out stays queued, and stop would queue behind it
+        self._camera.cancel_all_and_flush()  # or stop would queue behind a wait that timed out
         self._camera.stop()
 
     def close(self) -> None:

@@ -26,7 +26,7 @@ def rigged():
 @pytest.fixture
 def impatient(monkeypatch):
     monkeypatch.setattr(stream, "FRAME_TIMEOUT_S", 0.3)
-    monkeypatch.setattr(guard, "STOP_S", 0.3)
+    monkeypatch.setattr(guard, "CLOSE_S", 0.3)
 
 
 def bars(image):
@@ -139,9 +139,10 @@ def test_it_comes_back_by_itself(rigged, impatient, fault, value, messages):
     assert camera.capture().jpeg
 
 
-def test_a_stuck_library_holds_nobody_up(rigged, impatient):
+def test_a_stuck_library_holds_nobody_up(rigged, impatient, monkeypatch):
     fake, camera = rigged()
     camera.glimpse()
+    monkeypatch.setattr(guard, "CALL_S", 0.1)
     fake.free.clear()
     for call in (camera.rest, camera.capture):
         with pytest.raises(DeviceError, match="stuck"):
