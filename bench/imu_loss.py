@@ -10,24 +10,41 @@ import argparse
 import sys
 import tempfile
 import time
+from contextlib import ExitStack
 from dataclasses import replace
+from itertools import cycle
 from pathlib import Path
 from threading import Thread
+from types import SimpleNamespace
 
 import numpy as np
-from harness import analyst_of
+from harness import analyst_of, lookback
+from PIL import Image
 
 from drivers.clock import SystemClock
 from drivers.devices import Floats
 from drivers.fakes.i2c import FakeBus, at_rest
 from drivers.pi.imu import PiImu
-from drivers.simulated import World, simulated_rig, tour
+from drivers.simulated import CLASSES, SITES, World, simulated_rig, tour
 from firmware.daemon import Daemon, every, on_schedule
 from store.store import Store
 
-PHOTO_INTERVAL_S = 0.02  # faster than they can be analysed
+PHOTO_INTERVAL_S = 0.04  # faster than they can be analysed
 RAD_S_PER_COUNT = np.radians(1 / 16.4)
 LONGEST_S = 150  # the samples' numbers must fit the gyro's 16 bits
+
+
+def teach(store: Path, world: World, folder: Path) -> None:
+    """With nothing taught, analysis has nothing to do."""
+    (lessons := folder / "lessons").mkdir(parents=True)
+    (lessons / "classes.txt").write_text("\n".join(CLASSES))
+    for name, site in SITES.items():
+        seen = world.render(site)
+        (place := folder / "places" / name).mkdir(parents=True)
+        for path in (lessons / f"{name}.jpg", place / "view.jpg"):
+            Image.fromarray(seen.image).save(path)
+        Image.fromarray(seen.labels).save(lessons / f"{name}.labels.png")
+    lookback(store, "import", folder)
 
 
 def main() -> None:
@@ -46,12 +63,16 @@ def main() -> None:
         taken_s.extend(times_s)
         return motion
 
-    clock = SystemClock()
+    clock, world = SystemClock(), World()
     bus = FakeBus(clock, "MPU-9250")
     bus.speed_hz, bus.imu.clock_error, bus.imu.motion = 100_000, 0.02, numbered
-    rig = replace(simulated_rig(World(), tour(), clock), imu=PiImu(bus.open, clock, None, 200, "x,y,z"))
+    views = cycle([world.render(site) for site in SITES.values()])
+    scene = SimpleNamespace(render=lambda *_: next(views))  # rendering would take the core from analysis
+    rig = replace(simulated_rig(scene, tour(), clock), imu=PiImu(bus.open, clock, None, 200, "x,y,z"))
     batches: list[Floats] = []
-    with tempfile.TemporaryDirectory() as folder, Store(Path(folder)) as store:
+    with tempfile.TemporaryDirectory() as folder, ExitStack() as stack:
+        teach(Path(folder, "store"), world, Path(folder, "teaching"))
+        store = stack.enter_context(Store(Path(folder, "store")))
         daemon = Daemon(analyst_of(store), rig)
         analyse, spent_s = daemon.analyst.analyse, []
 

@@ -1,6 +1,7 @@
 """Keeps a chip running, and turns its FIFO and compass into dated rows."""
 
 import math
+import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
@@ -23,6 +24,8 @@ if TYPE_CHECKING:
 SAMPLES_A_DRAIN = {100: 8.38, 200: 10.38}
 SETTLING = Pause(0.1)  # a gyro's first samples are wrong
 MOST_BARREN_DRAINS = 10
+# After each transfer the reader queues for the GIL. At Python's 5 ms, a busy thread overflows the FIFO.
+SWITCH_INTERVAL_S = 0.001
 CLONE_WARNING = "; not a genuine chip, so its scales and FIFO are assumed to be an MPU-6500's"
 
 
@@ -123,4 +126,5 @@ class PiImu:
         self._bus = opened(self._open_bus)
         seen_at = self._found[0].address if self._found else None
         self._found = find(self._bus, self._clock, self._address, seen_at)
+        sys.setswitchinterval(min(sys.getswitchinterval(), SWITCH_INTERVAL_S))
         return _Stream(*self._found, self._rate_hz, compass_axes, self._until_s)
