@@ -14,6 +14,7 @@ from firmware.watchdog import Watchdog
 from firmware.workers import Workers
 
 IDLE_S = 1.0  # how soon an idle daemon sees what another process has put in the store
+WORTH_RESTING_S = 10.0  # the camera takes up to two seconds to wake
 MODEL_RETRY_S = 5.0
 LONGEST_SILENCE_S = 600.0  # of a long job, from one item to the next
 LONGEST_CAMERA_FAULT_S = 900.0  # by then, a new process is the last thing left to try
@@ -80,6 +81,8 @@ def on_schedule(times_s: Iterable[float]) -> Mode:
 
     def shoot(daemon: Daemon) -> None:
         for due_s in times_s:
+            if due_s - daemon.rig.clock.monotonic_s() > WORTH_RESTING_S:
+                daemon.device.rest_camera()
             daemon.rig.clock.wait_until(due_s, daemon.stop)
             if daemon.stop.is_set():
                 return

@@ -1,10 +1,11 @@
 """A rig at work: its sensors running, with the calibration, time and position that go with a photo."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from threading import Event
 
 from drivers.devices import Exposure, Fix, Pixels, Rig
+from drivers.errors import DeviceError
 from firmware.faults import Faults
 from firmware.settings import Site
 from firmware.shots import pose_under
@@ -74,6 +75,10 @@ class Device:
         """A small frame that is not stored. Raises DeviceError."""
         at_s, image = self.rig.camera.glimpse()
         return image, self.pose_at(at_s)
+
+    def rest_camera(self) -> None:
+        with suppress(DeviceError):  # its next use tells of the fault
+            self.rig.camera.rest()
 
     def pose_at(self, monotonic_s: float) -> Pose:
         return pose_under(self.calibration, self._attitude_at(monotonic_s))

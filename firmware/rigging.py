@@ -3,22 +3,21 @@
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
 
-from drivers.pi.eink import EinkScreen
-from drivers.pi.gps import Gpsd
-from drivers.pi.keys import GpioKeys
-
 from drivers.board import Board
 from drivers.devices import Rig
 from drivers.pi.camera import CameraSettings, PiCamera
+from drivers.pi.eink import EinkScreen
+from drivers.pi.gps import Gpsd
 from drivers.pi.imu import PiImu
+from drivers.pi.keys import GpioKeys
 from firmware.settings import Settings
 
 
 def board_named(name: str) -> Board:
     if name == "fake":
-        from drivers.fakes.board import fake_board
+        from drivers.fakes.board import Fakes
 
-        return fake_board()
+        return Fakes().board
     return Board()
 
 

@@ -66,6 +66,7 @@ def clock(session: Session, words: tuple[str, ...]) -> None:
     """Show the time and whether it is trusted, or set it.
 
     TIME is ISO 8601 with its offset from UTC. Setting it also mends the frames taken since the device booted.
+    Setting it back turns network time off; `timedatectl set-ntp true` turns it on again.
 
     \b
     Example:
