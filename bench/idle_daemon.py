@@ -35,9 +35,8 @@ def main(data: Path, scratch: Path) -> None:
         finally:
             daemon.terminate()
     total_mb = daemon_mb + BUFFERS_MB + command_mb
-    print(
-        f"Daemon {daemon_mb:.0f} + buffers {BUFFERS_MB} + import {command_mb:.0f} = {total_mb:.0f} MB of {ZERO_2_W_MB}"
-    )
+    parts = f"Daemon {daemon_mb:.0f} + buffers {BUFFERS_MB} + import {command_mb:.0f}"
+    print(f"{parts} = {total_mb:.0f} MB of {ZERO_2_W_MB}")
 
 
 if __name__ == "__main__":

@@ -28,7 +28,7 @@ def record(device: Device, folder: Path, times_s: Iterable[float], stop: Event) 
     clock, start, batches = device.rig.clock, device.moment(), deque[Floats]()
     about = {
         "hfov_deg": device.calibration["hfov_deg"],
-        "camera_from_imu": device.calibration["camera_from_imu"],
+        "camera_from_imu": device.calibration["camera_from_imu"] or "unknown",
         "start": datetime.fromtimestamp(start["utc_s"], UTC).isoformat(),
         "start_trusted": start["trusted"],
     }

@@ -30,6 +30,12 @@ class Imu:
     rate_hz: Literal[100, 200] = 100
     compass_axes: str = "x,y,z"
 
+    def __post_init__(self) -> None:
+        if self.compass_axes != Imu.compass_axes:
+            from drivers.pi.imu.compass import axes_matrix  # loads numpy
+
+            axes_matrix(self.compass_axes)
+
 
 @dataclass(frozen=True)
 class Screen:

@@ -47,8 +47,8 @@ def read_recording(folder: Path, report: Callable[[BadFileError], None]) -> Reco
         if key not in fields:
             raise BadFileError(path, f"has no {key}")
     hfov_deg = number(path, "hfov_deg", fields["hfov_deg"], *RANGES_DEG["hfov_deg"])
-    mounting = fields.get("camera_from_imu", np.eye(3))
-    rotation = None if mounting is None else _rotation(path, mounting)
+    mounting = fields.get("camera_from_imu", np.eye(3).tolist())
+    rotation = None if mounting == "unknown" else _rotation(path, mounting)
     start = _start(path, fields["start"])
     frames, positions = _frames(folder, start, report)
     return Recording(
