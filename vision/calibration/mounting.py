@@ -38,6 +38,7 @@ class Mounted(NamedTuple):
     miss: float = math.inf  # the median, in track errors
     doubt_deg: float = math.inf  # standard errors: of the mounting
     hfov_doubt_deg: float = math.inf
+    strain: float = math.inf  # the most that a lens's or a gyro's flaw had to be, over its likely size
 
 
 def rough_mounting(pairs: Sequence[Pair], path: GyroPath, hfov_deg: float) -> Mounted | None:
@@ -113,6 +114,7 @@ def fit_mounting(pairs: Sequence[Pair], path: GyroPath, rough: Mounted) -> Mount
         float(np.median(np.abs(across))),
         math.degrees(math.sqrt(variances[TWIST].sum())),
         math.degrees(math.sqrt(variances[ZOOM]) * math.sin(hfov_rad)),
+        float(np.abs(found / LIKELY).max()),
     )
 
 

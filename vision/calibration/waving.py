@@ -18,10 +18,11 @@ WIDTH_PX = 400
 TRACKS = 40
 LONGEST_PAIR_S = 0.7
 LEAST_TURN_RAD = math.radians(2)
-ENOUGH_TURN_RAD = math.radians(30)  # the root of the summed squares, about the axis that has least
-LEAST_PAIRS, MOST_PAIRS, PAIRS_PER_FIT = 45, 120, 20
-MOST_MISS = 1.5
-MOST_DOUBT_DEG, MOST_HFOV_DOUBT_DEG = 0.2, 0.4
+ENOUGH_TURN_RAD = math.radians(22)  # the root of the summed squares, about the axis that has least
+LEAST_PAIRS, MOST_PAIRS, PAIRS_PER_FIT = 80, 140, 20
+MOST_MISS, MOST_STRAIN = 1.5, 3.5
+MOST_DOUBT_DEG, MOST_HFOV_DOUBT_DEG = 0.1, 0.4
+MOST_HALF_DEG = 0.3  # from the whole fit to that of either half
 MOVES = ("Tip it up and down", "Turn it left and right", "Roll it like a steering wheel")
 
 
@@ -99,10 +100,15 @@ class MountingFinder(Finder[Mounted]):
         if np.linalg.det(rough.camera_from_imu) < 0:
             return "the picture is mirrored. Aim straight at the scene, with no mirror"
         fit = fit_mounting(pairs, self._path, rough)
-        if not fit.miss <= MOST_MISS:
+        if not (fit.miss <= MOST_MISS and fit.strain <= MOST_STRAIN):
             return apart
         if not (fit.doubt_deg <= MOST_DOUBT_DEG and fit.hfov_doubt_deg <= MOST_HFOV_DOUBT_DEG):
             return "the fit stayed uncertain. Aim at something farther off, and turn it on the spot"
+        # A board that rocks errs alike in pairs near in time, which the standard error cannot see.
+        for half in (pairs[: len(pairs) // 2], pairs[len(pairs) // 2 :]):
+            twist = fit_mounting(half, self._path, fit).camera_from_imu @ fit.camera_from_imu.T
+            if not np.degrees(np.linalg.norm(cv2.Rodrigues(twist)[0])) <= MOST_HALF_DEG:
+                return apart
         self.found = fit
         return ""
 
