@@ -35,6 +35,10 @@ class Daemon:
     def run(self, mode: Mode) -> None:
         """Ends when the mode has and all frames are analysed, or soon after a stop."""
         shot_last, stored_last, watchdog = Event(), Event(), Watchdog()
+        if self.rig.imu and self.rig.device_id and self.device.calibration["camera_from_imu"] is None:
+            self.device.faults.begin(
+                "calibration", "frames have no horizon until you run `lookback calibrate`"
+            )
         self.device.start(self.workers, stored_last)
         self.workers.start(
             "store", lambda: self.capture.keep(shot_last, self.stop), stored_last, self.capture.news

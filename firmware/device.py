@@ -125,9 +125,7 @@ class Device:
         if self._site.declination_deg is not None:
             calibration["declination_deg"] = self._site.declination_deg
         self.calibration = calibration
-        if self.rig.imu and self.rig.device_id and calibration["camera_from_imu"] is None:
-            self.faults.begin("calibration", "frames have no horizon until you run `lookback calibrate`")
-        else:
+        if calibration["camera_from_imu"] is not None:
             self.faults.end("calibration")
 
     def _locate(self, workers: Workers, done: Event) -> None:
