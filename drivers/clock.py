@@ -25,6 +25,9 @@ class SystemClock:
     def monotonic_s(self) -> float:
         return time.monotonic()
 
+    def is_synchronised(self) -> bool:
+        return SYNCHRONISED.exists()
+
     def wall_time(self, monotonic_s: float) -> tuple[float, bool]:
         # A Pi boots with the time of its last shutdown, so the network or an RTC must vouch for it.
         offset_s = time.time() - time.monotonic()
@@ -59,6 +62,9 @@ class SteppedClock:
 
     def monotonic_s(self) -> float:
         return self._now_s
+
+    def is_synchronised(self) -> bool:
+        return False
 
     def wall_time(self, monotonic_s: float) -> tuple[float, bool]:
         return self._start_utc_s + monotonic_s, self._trusted

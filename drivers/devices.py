@@ -30,6 +30,9 @@ class Clock(Protocol):
 
     def monotonic_s(self) -> float: ...
 
+    def is_synchronised(self) -> bool:
+        """By the network, which is better than a person's word or an RTC."""
+
     def wall_time(self, monotonic_s: float) -> tuple[float, bool]:
         """That moment in seconds since 1970 UTC, and whether to trust it."""
 

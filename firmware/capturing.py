@@ -17,6 +17,7 @@ from store.records import FRAME, has_pose
 from store.store import Store
 
 MOST_WAITING = 4  # exposures between the camera and the card
+FIRST_RETRY_S, LAST_RETRY_S = 0.5, 30.0
 LONGEST_CAPTURE_S = LONGEST_COMMIT_S = 60.0
 
 
@@ -47,6 +48,15 @@ class Capture:
             exposure = self._device.rig.camera.capture(moving)
         return self.submit(exposure) if exposure else None
 
+    def take_surely(self, moving: bool = False) -> Future[Fact] | None:
+        """As `take`, but a live camera that fails is tried until it works or the daemon stops."""
+        pause_s = FIRST_RETRY_S
+        while not (frame := self.take(moving)) and self._device.rig.clock.live:
+            if self._feedback.stop.wait(pause_s):
+                break
+            pause_s = min(2 * pause_s, LAST_RETRY_S)
+        return frame
+
     def submit(self, exposure: Exposure) -> Future[Fact]:
         frame: Future[Fact] = Future()
         self._waiting.put((exposure, frame))
@@ -67,6 +77,7 @@ class Capture:
             except Empty:
                 pass
             else:
+                self._workers.ask_for_time()
                 try:
                     with self._workers.step(LONGEST_COMMIT_S):
                         frame.set_result(self._commit(exposure))

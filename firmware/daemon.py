@@ -8,6 +8,7 @@ from firmware.analysis import Analyst
 from firmware.backlog import Backlog
 from firmware.capturing import Capture
 from firmware.device import Device
+from firmware.feedback import StoppedError
 from firmware.model import NoModelError
 from firmware.settings import Settings
 from firmware.watchdog import Watchdog
@@ -62,12 +63,19 @@ class Daemon:
                     with self.workers.step(LONGEST_SILENCE_S), feedback.one_file():
                         self.analyst.analyse(frame_id)
                     faults.end("model")
+                    faults.end("analysis")
                 except NoModelError as error:
                     if finished:
                         raise
                     faults.begin("model", f"frames are being stored, and will be analysed later: {error}")
                     stored_last.wait(MODEL_RETRY_S)
                     self._backlog.start_again()
+                except StoppedError:
+                    raise
+                except Exception as error:
+                    if not self.rig.clock.live:
+                        raise
+                    faults.begin("analysis", f"frames are still being stored, but one failed: {error!r}")
             elif finished:
                 return
             else:
@@ -90,7 +98,7 @@ def on_schedule(times_s: Iterable[float]) -> Mode:
             daemon.rig.clock.wait_until(due_s, daemon.stop)
             if daemon.stop.is_set():
                 return
-            daemon.capture.take()
+            daemon.capture.take_surely()
 
     return shoot
 

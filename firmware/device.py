@@ -1,5 +1,6 @@
 """A rig at work: its sensors running, with the calibration, time and position that go with a photo."""
 
+from collections import deque
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from threading import Event
@@ -9,7 +10,7 @@ from drivers.errors import DeviceError
 from firmware.faults import Faults
 from firmware.settings import Site
 from firmware.shots import pose_under
-from firmware.timekeeping import SYSTEM, mended, note_time
+from firmware.timekeeping import NETWORK, SYSTEM, mended, note_time
 from firmware.tracking import Tracker
 from firmware.workers import Workers
 from store.checksum import digest
@@ -20,6 +21,7 @@ from vision.geometry import Pose
 
 POSE_WAIT_S = 0.25  # several drains of the IMU's FIFO; after that a frame has no pose
 OLDEST_FIX_S = 3.0
+KEPT_FIXES = 120  # a slow card can hold a photo up
 GPS_RETRY_S = 5.0
 LONGEST_READ_S = 30.0
 
@@ -31,7 +33,7 @@ class Device:
         # A restart within one boot starts the gyro's frame afresh, so its epochs must be new too.
         first_epoch = int(1000 * rig.clock.monotonic_s()) if rig.clock.live else 0
         self.tracker = Tracker(rig.imu, self.faults, first_epoch)
-        self._fix: Fix | None = None
+        self._fixes: deque[Fix] = deque(maxlen=KEPT_FIXES)
         self._gps_offset_s: float | None = None  # UTC less monotonic time
         self._load_calibration()
 
@@ -64,11 +66,16 @@ class Device:
             clock.wall_time(at_s) if self._gps_offset_s is None else (at_s + self._gps_offset_s, True)
         )
         moment = Moment(boot=clock.boot_id, monotonic_s=at_s, utc_s=utc_s, trusted=trusted)
-        return mended(self._facts, moment) if clock.live else moment
+        if self._gps_offset_s is not None or not clock.live:
+            return moment
+        if trusted:
+            note_time(self._facts, moment, NETWORK if clock.is_synchronised() else SYSTEM)
+        return mended(self._facts, moment)
 
     def fix(self, monotonic_s: float | None = None) -> Fix | None:
         """Where the device is, if the GPS has said so lately."""
-        fix, at_s = self._fix, self.rig.clock.monotonic_s() if monotonic_s is None else monotonic_s
+        at_s = self.rig.clock.monotonic_s() if monotonic_s is None else monotonic_s
+        fix = min(self._fixes.copy(), key=lambda fix: abs(at_s - fix.monotonic_s), default=None)
         return fix if fix and abs(at_s - fix.monotonic_s) <= OLDEST_FIX_S else None
 
     def glimpse(self) -> tuple[Pixels, Pose]:
@@ -89,8 +96,6 @@ class Device:
         shot = Shot(photo=photo, source=exposure.source, moment=moment, calibration=digest(calibration))
         if not self._facts.get(CALIBRATION, shot["calibration"]):
             self._facts.commit([Draft(CALIBRATION, shot["calibration"], calibration)])
-        if moment["trusted"] and self.rig.clock.live:
-            note_time(self._facts, moment, SYSTEM)
         if attitude := self._attitude_at(exposure.monotonic_s):
             shot["attitude"] = attitude
         if exposure.position:
@@ -135,7 +140,8 @@ class Device:
                 fix = self.rig.gps.read()
             if "GPS" in self.faults.now():
                 done.wait(GPS_RETRY_S)
-            self._fix = fix or self._fix
+            if fix:
+                self._fixes.append(fix)
             if fix and fix.utc_s is not None:
                 self._gps_offset_s = fix.utc_s - fix.monotonic_s
                 known = Moment(

@@ -7,6 +7,8 @@ import socket
 import time
 from contextlib import suppress
 
+PROVING_S = 3.0  # so that a release which dies on its first photo is not taken for a good one
+
 log = logging.getLogger(__name__)
 
 
@@ -14,8 +16,7 @@ class Watchdog:
     def __init__(self) -> None:
         self._address = re.sub("^@", "\0", os.environ.get("NOTIFY_SOCKET", ""))
         self._period_s = int(os.environ.get("WATCHDOG_USEC", 60_000_000)) / 1e6 / 4
-        self._due_s = 0.0
-        self._send("READY=1")
+        self._due_s = time.monotonic() + PROVING_S
 
     def report(self, hung: list[str], faults: dict[str, str]) -> None:
         if not self._address or time.monotonic() < self._due_s:
@@ -24,7 +25,10 @@ class Watchdog:
         if hung:
             log.error("no progress in %s; leaving it to the watchdog", ", ".join(hung))
         else:
-            self._send("WATCHDOG=1\nSTATUS=Running" + "".join(f"; {part} needs attention" for part in faults))
+            self._send(
+                "READY=1\nWATCHDOG=1\nSTATUS=Running"
+                + "".join(f"; {part} needs attention" for part in faults)
+            )
 
     def _send(self, state: str) -> None:
         if self._address:

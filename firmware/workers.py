@@ -19,6 +19,7 @@ class Workers:
     def __init__(self, stop: Event) -> None:
         self._stop = stop
         self._threads: list[Thread] = []
+        self._give_up_s = 0.0
         self._failures: list[Exception] = []
         self._steps: dict[str, tuple[float, float]] = {}  # by thread: since when, and for how long at most
 
@@ -56,19 +57,28 @@ class Workers:
         if step := self._steps.get(name := current_thread().name):
             self._steps[name] = time.monotonic(), step[1]
 
+    def ask_for_time(self) -> None:
+        """Put off giving up after a stop, for work that would otherwise be lost."""
+        self._give_up_s = time.monotonic() + GRACE_S
+
     def overdue(self) -> list[str]:
         now_s = time.monotonic()
         return [name for name, (since_s, limit_s) in self._steps.copy().items() if now_s > since_s + limit_s]
 
     def join(self, meanwhile: Callable[[], None] = lambda: None) -> None:
         """Wait for all, and raise the first failure."""
-        give_up_s = None
+        stopped = False
         while alive := [thread for thread in self._threads if thread.is_alive()]:
-            if give_up_s is None and self._stop.is_set():
-                give_up_s = time.monotonic() + GRACE_S
-            if give_up_s and time.monotonic() > give_up_s:
-                causes = [*map(str, self._failures), *(f"the {each.name} worker is stuck" for each in alive)]
-                raise StuckError("; ".join(causes))
+            if not stopped and self._stop.is_set():
+                stopped = True
+                self.ask_for_time()
+            if stopped and time.monotonic() > self._give_up_s:
+                stuck = [it for it in alive if it.name in self._steps] or alive
+                raise StuckError(
+                    "; ".join(
+                        [*map(str, self._failures), *(f"the {it.name} worker is stuck" for it in stuck)]
+                    )
+                )
             meanwhile()
             alive[0].join(LOOK_S)
         if self._failures:

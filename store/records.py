@@ -59,7 +59,7 @@ class Anchor(TypedDict):
 
     monotonic_s: float
     utc_s: float
-    source: str  # "system" once it was synchronised; any other source also overrules a trusted clock
+    source: str  # "system" for an RTC; any other source also overrules a trusted clock
 
 
 class Attitude(TypedDict):

@@ -1,5 +1,6 @@
 """The workers of a live daemon, each with one of the others held up."""
 
+import time
 from dataclasses import replace
 from itertools import islice
 from threading import Event
@@ -9,11 +10,13 @@ import pytest
 from drivers.clock import SystemClock
 from drivers.errors import DeviceError
 from drivers.simulated import simulated_rig, tour
+from firmware import workers
 from firmware.analysis import Analyst
 from firmware.daemon import Daemon, every, on_schedule
 from firmware.engine import Engine
 from firmware.feedback import Feedback
 from firmware.folders import default_model_folder
+from firmware.timekeeping import mended, set_clock
 from store.records import FRAME
 from store.store import Store
 
@@ -58,3 +61,41 @@ def test_a_failing_card_ends_the_daemon_with_the_cause(analyst, rig, monkeypatch
     monkeypatch.setattr(analyst.engine.store.photos, "put", full)
     with pytest.raises(OSError, match="No space"):
         Daemon(analyst, rig).run(on_schedule(every(0.001, rig.clock)))
+
+
+def test_a_failed_photo_is_tried_again_and_a_failed_analysis_costs_none(analyst, rig, monkeypatch):
+    capture, errors = rig.camera.capture, [DeviceError("timed out")]
+
+    def flaky(moving):
+        if errors:
+            raise errors.pop()
+        return capture()
+
+    monkeypatch.setattr(rig.camera, "capture", flaky)
+    monkeypatch.setattr(analyst, "analyse", lambda frame: 1 / 0)
+    Daemon(analyst, rig).run(on_schedule(islice(every(0.01, rig.clock), 3)))
+    assert analyst.engine.store.facts.count(FRAME) == 3
+
+
+def test_a_stop_waits_for_a_slow_card(analyst, rig, monkeypatch):
+    put = analyst.engine.store.photos.put
+    monkeypatch.setattr(workers, "GRACE_S", 1.0)
+    monkeypatch.setattr(analyst.engine.store.photos, "put", lambda jpeg: time.sleep(0.4) or put(jpeg))
+
+    def burst(daemon):
+        for _ in range(5):
+            daemon.capture.take()
+        daemon.stop.set()
+
+    Daemon(analyst, rig).run(burst)
+    assert analyst.engine.store.facts.count(FRAME) == 5
+
+
+def test_network_time_overrules_a_mistyped_clock(analyst, rig, monkeypatch):
+    facts, device = analyst.engine.store.facts, Daemon(analyst, rig).device
+    set_clock(facts, rig.clock, None, time.time() + 3600)
+    earlier = device.moment()
+    monkeypatch.setattr(rig.clock, "is_synchronised", lambda: True)
+    monkeypatch.setattr(rig.clock, "wall_time", lambda at_s: (at_s - earlier["monotonic_s"] + 1e9, True))
+    assert device.moment(earlier["monotonic_s"] + 5)["utc_s"] == pytest.approx(1e9 + 5, abs=0.01)
+    assert mended(facts, earlier)["utc_s"] == pytest.approx(1e9, abs=0.01)

@@ -94,8 +94,7 @@ def test_the_watchdog_is_fed_only_while_there_is_progress(tmp_path, monkeypatch)
         monkeypatch.setenv("WATCHDOG_USEC", "400000")
         monkeypatch.setattr(daemon_module, "LONGEST_CAMERA_FAULT_S", 0)
         with running(tmp_path, fakes := Fakes()) as daemon:
-            assert systemd.recv(99) == b"READY=1"
-            assert systemd.recv(99).startswith(b"WATCHDOG=1")
+            assert systemd.recv(99).startswith(b"READY=1\nWATCHDOG=1")
             fakes.camera.plugged = False
             until(lambda: "camera" in daemon.device.faults.now())
             systemd.settimeout(1)
