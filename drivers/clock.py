@@ -26,12 +26,12 @@ class SystemClock:
         return time.monotonic()
 
     def is_synchronised(self) -> bool:
-        return SYNCHRONISED.exists()
+        return (self._root / SYNCHRONISED).exists()
 
     def wall_time(self, monotonic_s: float) -> tuple[float, bool]:
         # A Pi boots with the time of its last shutdown, so the network or an RTC must vouch for it.
         offset_s = time.time() - time.monotonic()
-        return monotonic_s + offset_s, (self._root / SYNCHRONISED).exists() or self._rtc_agrees(offset_s)
+        return monotonic_s + offset_s, self.is_synchronised() or self._rtc_agrees(offset_s)
 
     def wait_until(self, monotonic_s: float, stop: Event) -> None:
         stop.wait(monotonic_s - time.monotonic())

@@ -3,7 +3,7 @@
 Every wait is bounded. A part that fails raises DeviceError, and tries to open itself again at the next call.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from threading import Event
 from typing import TYPE_CHECKING, Literal, NamedTuple, Protocol
 
@@ -54,13 +54,14 @@ class Imu(Protocol):
         """The samples since the last call, perhaps none. Waits a moment for some, never over 0.1 s."""
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True)
 class Exposure:
     monotonic_s: float  # the middle of the exposure
     jpeg: bytes
     source: str = ""  # the file of a recorded frame
     position: tuple[float, float] | None = None  # of a recorded frame
-    small: Pixels | None = None  # the same view at about 640x480, if the camera has that for free
+    # The same view at about 640x480, if the camera has that for free.
+    small: Pixels | None = field(default=None, compare=False)
 
 
 class Glimpse(NamedTuple):
