@@ -10,7 +10,8 @@ import lmdb
 from store.disk import make_folder
 from store.errors import DamageError
 
-MAP_BYTES = 32 << 30  # address space only. Growing the map later would break open transactions
+# Address space only, and room for millions of frames. Growing the map later would break open transactions.
+MAP_BYTES = 8 << 30
 PAGE_OF_KEYS = 256
 
 Transaction: TypeAlias = "lmdb.Transaction[bytes]"

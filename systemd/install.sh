@@ -103,6 +103,7 @@ finish() {
         activate "$previous"
         [ -z "$was_running" ] || systemctl restart --no-block lookback
     fi
+    [ -n "$previous" ] || rm -f "${PLACES[@]}" $BACKOFF $PROGRAM/current
     rm -rf "$release"
     echo "Error: Lookback was not installed.${previous:+ The version that you had is still in place.}" >&2
 }
@@ -129,7 +130,7 @@ install_lookback() {
     systemctl enable lookback
     if [ -n "$was_running" ]; then
         systemctl restart lookback # waits until the camera is open
-    elif booted; then
+    elif booted && [ -z "$previous" ]; then # an owner who stopped it had a reason
         systemctl restart --no-block lookback
     fi
     accepted=yes
