@@ -1,6 +1,8 @@
 """The daemon: workers that share a store. A mode decides when to shoot, and what to show."""
 
 from collections.abc import Callable, Iterable, Iterator
+from functools import partial
+from pathlib import Path
 from threading import Event
 
 from drivers.devices import Clock, Rig
@@ -11,8 +13,10 @@ from firmware.device import Device
 from firmware.feedback import StoppedError
 from firmware.model import NoModelError
 from firmware.settings import Settings
+from firmware.settings_file import change
 from firmware.watchdog import Watchdog
 from firmware.workers import Workers
+from store.errors import LookbackError
 
 IDLE_S = 1.0  # how soon an idle daemon sees what another process has put in the store
 WORTH_RESTING_S = 10.0  # the camera takes up to two seconds to wake
@@ -21,19 +25,29 @@ LONGEST_SILENCE_S = 600.0  # of a long job, from one item to the next
 LONGEST_CAMERA_FAULT_S = 900.0  # by then, a new process is the last thing left to try
 
 Mode = Callable[["Daemon"], None]
+Service = Callable[["Daemon", Event], None]  # a worker that runs beside the mode, until the event is set
 
 
 class Daemon:
-    def __init__(self, analyst: Analyst, rig: Rig, settings: Settings | None = None) -> None:
+    def __init__(
+        self, analyst: Analyst, rig: Rig, settings: Settings | None = None, settings_file: Path | None = None
+    ) -> None:
         engine = analyst.engine
         self.analyst, self.store, self.stop = analyst, engine.store, engine.feedback.stop
         self.rig, self.settings = rig, settings or Settings()
+        self._settings_file = settings_file
+        self.mode, self.mode_ended = "", Event()  # set by firmware.modes
         self.workers = Workers(self.stop)
         self.device = Device(engine.store.facts, rig, self.settings.site)
         self.capture = Capture(engine.store, self.device, self.workers, engine.feedback, analyst.offer)
         self._backlog = Backlog(engine.results)
 
-    def run(self, mode: Mode) -> None:
+    def change_settings(self, changes: dict[str, object]) -> None:
+        if self._settings_file is None:
+            raise LookbackError("this daemon has no settings file")
+        self.settings = change(self._settings_file, changes)
+
+    def run(self, mode: Mode, **services: Service) -> None:
         """Ends when the mode has and all frames are analysed, or soon after a stop."""
         shot_last, stored_last, watchdog = Event(), Event(), Watchdog()
         if self.rig.imu and self.rig.device_id and self.device.calibration["camera_from_imu"] is None:
@@ -45,6 +59,8 @@ class Daemon:
             "store", lambda: self.capture.keep(shot_last, self.stop), stored_last, self.capture.news
         )
         self.workers.start("analysis", lambda: self._analyse(stored_last))
+        for name, service in services.items():
+            self.workers.start(name, partial(service, self, shot_last))
         self.workers.start("camera", lambda: mode(self), shot_last)
         self.workers.join(lambda: watchdog.report(self._hung(), self.device.faults.now()))
 
@@ -88,15 +104,15 @@ class Daemon:
         return self._backlog.next_old(stale_too=not on_battery)
 
 
-def on_schedule(times_s: Iterable[float]) -> Mode:
+def on_schedule(times_s: Iterable[float], ended: Event | None = None) -> Mode:
     """The plainest mode: a photo at each monotonic time."""
 
     def shoot(daemon: Daemon) -> None:
         for due_s in times_s:
             if due_s - daemon.rig.clock.monotonic_s() > WORTH_RESTING_S:
                 daemon.device.rest_camera()
-            daemon.rig.clock.wait_until(due_s, daemon.stop)
-            if daemon.stop.is_set():
+            daemon.rig.clock.wait_until(due_s, ended or daemon.stop)
+            if (ended or daemon.stop).is_set():
                 return
             daemon.capture.take_surely()
 

@@ -1,8 +1,8 @@
 """A rig at work: its sensors running, with the calibration, time and position that go with a photo."""
 
 from collections import deque
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from threading import Event
 
 from drivers.devices import Exposure, Fix, Pixels, Rig
@@ -20,6 +20,7 @@ from store.records import CALIBRATION, DEVICE, MEND, Attitude, Calibrated, Calib
 from vision.geometry import Pose
 
 POSE_WAIT_S = 0.25  # several drains of the IMU's FIFO; after that a frame has no pose
+TURNING_SPAN_S = 0.25
 OLDEST_FIX_S = 3.0
 KEPT_FIXES = 120  # a slow card can hold a photo up
 GPS_RETRY_S = 5.0
@@ -33,11 +34,13 @@ class Device:
         # A restart within one boot starts the gyro's frame afresh, so its epochs must be new too.
         first_epoch = int(1000 * rig.clock.monotonic_s()) if rig.clock.live else 0
         self.tracker = Tracker(rig.imu, self.faults, first_epoch)
+        self._step: Callable[[float], AbstractContextManager[object]] = nullcontext
         self._fixes: deque[Fix] = deque(maxlen=KEPT_FIXES)
         self._gps_offset_s: float | None = None  # UTC less monotonic time
         self._load_calibration()
 
     def start(self, workers: Workers, done: Event) -> None:
+        self._step = workers.step
         workers.start("imu", lambda: self.tracker.run(workers, done))
         workers.start("gps", lambda: self._locate(workers, done))
 
@@ -80,12 +83,17 @@ class Device:
 
     def glimpse(self) -> tuple[Pixels, Pose]:
         """A small frame that is not stored. Raises DeviceError."""
-        at_s, image = self.rig.camera.glimpse()
+        with self._step(LONGEST_READ_S):
+            at_s, image = self.rig.camera.glimpse()
         return image, self.pose_at(at_s)
 
     def rest_camera(self) -> None:
         with suppress(DeviceError):  # its next use tells of the fault
             self.rig.camera.rest()
+
+    def turning_deg_per_s(self) -> float:
+        """How fast the device has just been turning; 0 if that cannot be told."""
+        return self.tracker.turning_deg_per_s(TURNING_SPAN_S)
 
     def pose_at(self, monotonic_s: float) -> Pose:
         return pose_under(self.calibration, self._attitude_at(monotonic_s))

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import partial
+from threading import Lock
 from typing import Any
 
 import cv2
@@ -51,16 +52,18 @@ class Lessons:
     def __init__(self, engine: Engine) -> None:
         self._engine = engine
         self._store = engine.store
+        self._lock = Lock()  # the daemon's workers share one
         self._stamp = ""
         self._learned: Learned | None = None
         self._studied: dict[str, tuple[str, list[str]]] = {}  # content hash and class ids, by fact id
 
     def learned(self) -> Learned | None:
         """What the lessons that stand now teach; None if they teach nothing."""
-        while (stamp := self._engine.results.stamps()[LABELS]) != self._stamp:
-            self._learned, self._stamp = None, ""  # let go of the old model before making the new
-            self._learned, self._stamp = self._load_or_learn(stamp), stamp
-        return self._learned
+        with self._lock:
+            while (stamp := self._engine.results.stamps()[LABELS]) != self._stamp:
+                self._learned, self._stamp = None, ""  # let go of the old model before making the new
+                self._learned, self._stamp = self._load_or_learn(stamp), stamp
+            return self._learned
 
     def taught(self) -> Taught:
         """The lessons that stand now, each studied and ready to learn from."""

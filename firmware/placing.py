@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from threading import Lock
 
 import numpy as np
 
@@ -41,15 +42,17 @@ class Views:
     def __init__(self, engine: Engine) -> None:
         self._engine = engine
         self._store = engine.store
+        self._lock = Lock()  # the daemon's workers share one
         self._state: tuple[int, ...] | None = None
         self._known: Known | None = None
 
     def known(self) -> Known | None:
         """The views that stand now; None if there are none."""
-        while (state := self._state_now()) != self._state:
-            self._known, self._state = None, None  # let go of the old atlas before making the new
-            self._known, self._state = self._gather(state[0]), state
-        return self._known
+        with self._lock:
+            while (state := self._state_now()) != self._state:
+                self._known, self._state = None, None  # let go of the old atlas before making the new
+                self._known, self._state = self._gather(state[0]), state
+            return self._known
 
     def described(self, view: Fact) -> Bundle:
         method, store = self._engine.method, self._store

@@ -1,7 +1,9 @@
 """What can be set. systemd/settings.toml explains each key, and settings_file.py reads it."""
 
 from dataclasses import dataclass, field
+from difflib import get_close_matches
 from typing import Any, Literal
+from zoneinfo import ZoneInfo, ZoneInfoNotFoundError, available_timezones
 
 
 def within(low: float, high: float, default: Any = None, length: int | None = None) -> Any:
@@ -11,6 +13,7 @@ def within(low: float, high: float, default: Any = None, length: int | None = No
 
 @dataclass(frozen=True)
 class Capture:
+    mode: Literal["auto", "handheld", "interval"] = "auto"
     interval_s: float = within(0.1, 86_400, 60.0)
 
 
@@ -58,10 +61,29 @@ class Gps:
 class Site:
     position: tuple[float, ...] | None = within(-180, 180, length=2)
     declination_deg: float | None = within(-180, 180)
+    time_zone: str = ""
+
+    @property
+    def zone(self) -> ZoneInfo | None:
+        return ZoneInfo(self.time_zone) if self.time_zone else None
 
     def __post_init__(self) -> None:
         if self.position and abs(self.position[0]) > 90:
             raise ValueError("position is latitude, from -90 to 90, and then longitude")
+        try:
+            _ = self.zone
+        except (ZoneInfoNotFoundError, ValueError, OSError) as error:
+            close = get_close_matches(self.time_zone.title(), available_timezones(), 3) or ["Europe/Zurich"]
+            raise ValueError(
+                f'time_zone is "{self.time_zone}", and must be a name such as {", ".join(close)}'
+            ) from error
+
+
+@dataclass(frozen=True)
+class Sync:
+    inbox: str = ""
+    outbox: str = ""
+    copy_results: bool = False
 
 
 @dataclass(frozen=True)
@@ -78,4 +100,5 @@ class Settings:
     keys: Keys = field(default_factory=Keys)
     gps: Gps = field(default_factory=Gps)
     site: Site = field(default_factory=Site)
+    sync: Sync = field(default_factory=Sync)
     power: Power = field(default_factory=Power)

@@ -8,6 +8,7 @@ from store.facts import Facts
 from store.records import CLOCK, Anchor, Moment, Shot
 
 SLACK_S, DRIFT = 2.0, 1e-4  # how far two good clocks can be apart, and how fast a crystal can wander
+YEARS = range(2025, 2100)  # that a person may set
 SYSTEM, NETWORK = "system", "network"
 
 

@@ -82,6 +82,10 @@ class Tracker:
             epoch=found.epoch,
         )
 
+    def turning_deg_per_s(self, span_s: float) -> float:
+        with self._news:
+            return 0.0 if "IMU" in self._faults.now() else self._history.turning_deg_per_s(span_s)
+
     def _add(self, samples: Floats, until_s: float) -> None:
         with self._news:
             if len(samples):

@@ -66,6 +66,15 @@ class Index:
             ids = islice(cursor.iterprev(values=False), 1, count + 1) if cursor.set_key(_key(fact_id)) else ()
             return [self._fact(txn, each) for each in ids]
 
+    def newest(self, kind: str) -> Iterator[Fact]:
+        """The standing facts of a kind, latest first."""
+        with self._db.env.begin() as txn:
+            cursor = txn.cursor(self._db.tables["facts"])
+            facts = [self._fact(txn, cursor.key())] if cursor.last() else []
+        while facts:
+            yield from (each for each in facts if each.kind == kind and self.standing(kind, each.key) == each)
+            facts = self.before(facts[-1].id, 64)
+
     def history(self, kind: str, key: str) -> list[Fact]:
         """All that was ever said of one key, oldest first."""
         with self._db.env.begin() as txn:

@@ -17,6 +17,7 @@ CLOCK = "clock"  # Anchor, under a boot's id
 CLASS = "class"  # a name
 PLACE = "place"  # a name
 VISIT = "visit"  # Visit, under its frame's key
+SITE = "place-site"  # Site, under a place's id
 MOVING = "class-moving"  # whether a class moves, and so is no landmark
 
 
@@ -114,6 +115,13 @@ class View(TypedDict):
     shots: list[Shot]  # one photo, or a turn-back-and-look pair
     taught_as: str
     from_visit: NotRequired[bool]  # learned from a confirmed visit, so never the photo to return to
+
+
+class Site(TypedDict, total=False):
+    """What a table of places says of one."""
+
+    position: list[float]  # latitude, longitude
+    note: str
 
 
 class Visit(TypedDict):

@@ -3,7 +3,10 @@
 import math
 from bisect import bisect_left
 from collections import deque
+from itertools import takewhile
 from operator import itemgetter
+
+import numpy as np
 
 from vision.arrays import Array
 from vision.attitude import (
@@ -50,6 +53,17 @@ class PoseHistory:
             states.append(state)
         while states and states[0][TIME] < states[-1][TIME] - self._span_s:
             states.popleft()
+
+    def turning_deg_per_s(self, span_s: float) -> float:
+        """The mean rate of turn over the newest samples, to and fro alike."""
+        recent = list(
+            takewhile(lambda state: state[TIME] >= self._states[-1][TIME] - span_s, reversed(self._states))
+        )
+        if len(recent) < 2:
+            return 0.0
+        turns = np.array(recent)[:, GYRO_ONLY]
+        cosines = np.minimum(abs(np.vecdot(turns[1:], turns[:-1])), 1)
+        return math.degrees(2 * np.arccos(cosines).sum()) / (recent[0][TIME] - recent[-1][TIME])
 
     def at(self, t_s: float) -> Attitude | None:
         """The attitude at a time; None in a gap or outside the span."""

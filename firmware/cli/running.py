@@ -39,18 +39,20 @@ def run(session: Session, replay: Path | None, simulate: bool) -> None:
         from firmware import replaying
 
         rig, schedule = replaying.replay(replay, session.feedback)
+        mode = on_schedule(schedule)
     elif simulate:
         from drivers.clock import SystemClock
         from drivers.simulated import World, simulated_rig, tour
 
         rig = simulated_rig(World(), tour(), SystemClock())
-        schedule = every(SIMULATED_INTERVAL_S, rig.clock)
+        mode = on_schedule(every(SIMULATED_INTERVAL_S, rig.clock))
     else:
-        rig = session.rig()
-        schedule = every(settings.capture.interval_s, rig.clock)
+        from firmware.modes import by_settings
+
+        rig, mode = session.rig(), by_settings
     # A live daemon never waits on the network.
-    daemon = Daemon(session.analyst(fetch=not rig.clock.live), rig, settings)
-    daemon.run(on_schedule(schedule))
+    daemon = Daemon(session.analyst(fetch=not rig.clock.live), rig, settings, session.settings_file)
+    daemon.run(mode)
     click.echo(f"Stored {counted(daemon.capture.stored, 'new frame')}.")
     if replay and session.feedback.stop.is_set():
         session.feedback.warn(f"{replay}: stopped before the end. Run it again to go on")

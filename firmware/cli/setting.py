@@ -9,8 +9,6 @@ import click
 
 from firmware.cli.session import Session
 
-EARLIEST_YEAR, LATEST_YEAR = 2025, 2099
-
 
 @click.group()
 def settings() -> None:
@@ -73,7 +71,7 @@ def clock(session: Session, words: tuple[str, ...]) -> None:
       lookback clock 2027-06-21 14:30+02:00
     """
     from firmware.rigging import board_named
-    from firmware.timekeeping import now, set_clock
+    from firmware.timekeeping import YEARS, now, set_clock
 
     board, facts = board_named(session.board_name), session.store.facts
     if words:
@@ -81,7 +79,7 @@ def clock(session: Session, words: tuple[str, ...]) -> None:
             time = datetime.fromisoformat(" ".join(words).upper())
         except ValueError:
             time = datetime.min
-        if time.tzinfo is None or not EARLIEST_YEAR <= time.year <= LATEST_YEAR:
+        if time.tzinfo is None or time.year not in YEARS:
             raise click.UsageError(
                 "Give the date, the time and its offset from UTC, as in 2027-06-21 14:30+02:00"
             )

@@ -1,0 +1,69 @@
+"""The home screen, and the loop that runs each flow and outlives its faults."""
+
+import logging
+from collections.abc import Callable
+
+from drivers.errors import DeviceError
+from firmware import undoing
+from firmware.feedback import StoppedError
+from firmware.handheld.looking import look
+from firmware.handheld.more import more
+from firmware.handheld.page import Page
+from firmware.handheld.panel import BlindError, UndoWantedError
+from firmware.handheld.places import places
+from firmware.handheld.status import summary
+from firmware.handheld.teaching import teach
+from firmware.handheld.ui import Flow, Ui
+from store.errors import LookbackError
+
+REFRESH_S = 600.0  # how often an idle home screen looks for news
+
+log = logging.getLogger(__name__)
+
+
+def run_flows(ui: Ui, start: Flow, going_on: Callable[[], bool]) -> None:
+    flow: Flow | None = None
+    while flow or (going_on() and not ui.daemon.stop.is_set()):
+        try:
+            flow = (flow or start)(ui)
+        except StoppedError:
+            raise
+        except UndoWantedError:
+            flow = undo
+        except BlindError:
+            flow = look
+        except Exception as error:
+            if not isinstance(error, LookbackError | DeviceError | OSError):
+                log.exception("a screen failed")
+            flow = _fault(error)
+
+
+def home(ui: Ui) -> Flow | None:
+    flows: dict[str | None, Flow] = {"Photo": look, "Teach": teach, "Places": places, "More": more}
+    page = Page("Lookback", list(flows), summary(ui))
+    return flows.get(ui.ask(page, timeout_s=REFRESH_S))
+
+
+def undo(ui: Ui) -> Flow | None:
+    facts = ui.store.facts
+    if facts.index.last_action() is None:
+        ui.tell("Undo", "There is nothing to undo.")
+    elif ui.ask(Page("Undone", [None, "Redo", None, "OK"], [f"Took back {undoing.undo(facts)}."])) == "Redo":
+        undoing.redo(facts)
+    return None
+
+
+def _fault(error: Exception) -> Flow:
+    if isinstance(error, LookbackError | DeviceError):
+        lines = [str(error)]
+    elif isinstance(error, OSError):
+        lines = [f"{error.strerror or error}.", "Check the card and its free space."]
+    else:
+        lines = ["A fault in Lookback. Your photos are safe.", "Try again, or restart the device."]
+
+    def tell(ui: Ui) -> Flow | None:
+        return (
+            look if ui.ask(Page("That did not work", ["Photo", None, None, "OK"], lines)) == "Photo" else None
+        )
+
+    return tell

@@ -1,0 +1,5 @@
+from firmware.handheld.ui import Flow, Ui
+
+
+def look(ui: Ui) -> Flow | None:
+    raise NotImplementedError

@@ -1,0 +1,47 @@
+"""How the device is: space, time, GPS and faults."""
+
+import shutil
+from datetime import UTC, datetime
+
+from firmware.handheld.page import BODY_SIZE, MARGIN_PX, MOST_LINES, Page, wrapped
+from firmware.handheld.ui import Flow, Ui
+from store.names import counted
+from store.records import FRAME
+
+OPTIONAL = {"GPS"}  # most devices have none, so its absence is no news on the home screen
+
+
+def summary(ui: Ui) -> list[str]:
+    """For the home screen. It holds no clock, as the page stays up while the device sleeps."""
+    lines = [counted(ui.store.facts.count(FRAME), "photo"), _space(ui)]
+    if not ui.device.moment()["trusted"]:
+        lines.append("Clock not set: see More")
+    if ui.daemon.rig.system and ui.daemon.rig.system.health().under_voltage:
+        lines.append("Battery low!")
+    if faults := [part for part in ui.device.faults.now() if part not in OPTIONAL]:
+        lines.append(f"Check {', '.join(faults)}: see More, Status")
+    return lines
+
+
+def status(ui: Ui) -> Flow | None:
+    moment, fix, system = ui.device.moment(), ui.device.fix(), ui.daemon.rig.system
+    lines = [*summary(ui)[:2], when(ui, moment["utc_s"]) + ("" if moment["trusted"] else " (not set)")]
+    lines.append(f"GPS {fix.latitude:.5f}, {fix.longitude:.5f}" if fix else "No GPS fix")
+    if system and (health := system.health()).temperature_c is not None:
+        lines.append(f"{health.temperature_c:.0f} °C" + (", battery low!" if health.under_voltage else ""))
+    lines += [f"{part}: {message}" for part, message in ui.device.faults.now().items()] or ["No faults"]
+    rows = [row for line in lines for row in wrapped(line, BODY_SIZE[0] - 2 * MARGIN_PX)]
+    for first in range(0, len(rows), MOST_LINES):
+        keys = [None, None, "Next" if first + MOST_LINES < len(rows) else None, "OK"]
+        if ui.ask(Page("Status", keys, rows[first : first + MOST_LINES])) == "OK":
+            break
+    return None
+
+
+def when(ui: Ui, utc_s: float) -> str:
+    time = datetime.fromtimestamp(utc_s, ui.daemon.settings.site.zone or UTC)
+    return f"{time.day} {time:%b %H:%M %Z}"
+
+
+def _space(ui: Ui) -> str:
+    return f"{shutil.disk_usage(ui.store.folder).free / 1e9:.1f} GB free"
