@@ -105,8 +105,11 @@ class Lessons:
         photos = photos_by_name(folder)
         annotations = set()
         for path in folder.files:
-            if path not in wanted and split_name(path)[1] != ".json":  # labelme's may name a wanted photo
-                continue
+            if path not in wanted:
+                name, ending = split_name(path)
+                # A labelme file with no photo of its own name may name a wanted one.
+                if ending != ".json" or (len(photos.get(name, ())) == 1 and photos[name][0] not in wanted):
+                    continue
             try:
                 photo = _annotated_photo(path, photos)
             except BadFileError as error:

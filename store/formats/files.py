@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from store.errors import BadFileError
+from store.formats.fence import is_in_reach
 
 MEGABYTE = 1_000_000
 MAX_FILE_BYTES = 100 * MEGABYTE
@@ -107,6 +108,11 @@ def name_key(name: str) -> str:
 
 def find_file(folder: Path, name: str) -> Path | None:
     """The file in `folder` that goes by `name`, however its extensions are written."""
+    path = _spelled(folder, name) if is_in_reach(folder / name) else None
+    return path if path and is_in_reach(path) else None
+
+
+def _spelled(folder: Path, name: str) -> Path | None:
     with blaming(folder / name):
         if os.path.lexists(folder / name):
             return folder / name

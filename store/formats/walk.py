@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from store.errors import BadFileError
+from store.formats.fence import is_fenced, top_of
 from store.formats.files import blaming
 from store.store import MARKER
 
@@ -34,6 +35,10 @@ class Folder:
     named: set[Path] | None = None  # the files that the user named; None if all are meant
 
 
+def is_litter(name: str) -> bool:
+    return _LITTER.search(name) is not None
+
+
 def walk(paths: Iterable[Path]) -> Iterator[Folder | BadFileError]:
     """A folder comes as often as paths and links lead to it, first by its own name."""
     named: dict[Path, set[Path]] = {}
@@ -43,7 +48,7 @@ def walk(paths: Iterable[Path]) -> Iterator[Folder | BadFileError]:
                 path.stat()
                 if path.is_dir():
                     yield from _walk_tree(path)
-                elif not _LITTER.search(path.name):
+                elif not is_litter(path.name):
                     named.setdefault(path.parent, set()).add(path)
         except BadFileError as error:
             yield error
@@ -52,7 +57,7 @@ def walk(paths: Iterable[Path]) -> Iterator[Folder | BadFileError]:
             beside = _entries(folder)[0]
         except BadFileError:  # a folder may let its files be read, yet not listed
             beside = []
-        yield Folder(folder, folder, sorted({*beside, *files}), files)
+        yield Folder(folder, top_of(folder), sorted({*beside, *files}), files)
 
 
 def _walk_tree(top: Path) -> Iterator[Folder | BadFileError]:
@@ -81,7 +86,7 @@ def _entries(folder: Path) -> tuple[list[Path], list[Path]]:
     folders: list[Path] = []
     with blaming(folder), os.scandir(folder) as entries:
         for entry in sorted(entries, key=lambda entry: entry.name):
-            if not _LITTER.search(entry.name):
+            if not is_litter(entry.name) and not (entry.is_symlink() and is_fenced()):
                 is_folder = os.path.isdir(entry) if entry.is_symlink() else entry.is_dir()  # noqa: PTH112
                 (folders if is_folder else files).append(folder / entry.name)
     return files, folders

@@ -1,0 +1,187 @@
+"""Imports the files of an inbox that are new or changed, and those that were waiting for them."""
+
+import re
+from collections.abc import Collection, Iterator
+from itertools import groupby
+from pathlib import Path
+
+from firmware.analysis import Analyst
+from firmware.feedback import Feedback
+from firmware.importing import import_paths
+from firmware.inbox.kin import annotations_of, family, is_photo, key_of
+from firmware.inbox.ledger import Entry, Ledger, Receipt, content_digest
+from firmware.inbox.listing import Signature, fence_round, list_files
+from store.errors import BadFileError
+from store.formats.fence import fenced
+from store.formats.files import blaming
+from store.store import Store
+
+BATCH_FILES = 250  # a power cut costs one batch, read again
+BUNDLE_ENDING = ".lookback"
+PHOTO_CHANGED = (
+    "has changed but its annotation has not, so the lesson stays with the earlier photo; "
+    "to teach on this one, change the annotation too, or rename both"
+)
+# Refusals that may lift although the file stays as it is.
+_MAY_LIFT = re.compile(
+    r"has no photo|could belong|could pair|half a pair|cannot be read|no such file|MB free"
+)
+
+
+class Aside(Feedback):
+    """Stops with the job that it runs beside, but its bad files are not that job's failures."""
+
+    def __init__(self, main: Feedback) -> None:
+        super().__init__()
+        self.stop, self.on_progress = main.stop, lambda: main.on_progress()
+        self.errors: list[Exception] = []
+
+    def fail(self, error: Exception) -> None:
+        self.errors.append(error)
+        self.warn(str(error))
+
+
+def take_once(analyst: Analyst, folder: Path, skipped: Collection[Path] = ()) -> list[Receipt]:
+    """Take in a folder that nobody is writing to, less the `skipped` folders. A receipt for each file."""
+    taker = Taker(analyst.engine.store, folder, analyst.engine.feedback, skipped)
+    with blaming(folder):
+        files = taker.list_files()
+    taker.take(files, taker.news(files) | taker.waiting(files))
+    return taker.receipts(files)
+
+
+class Taker:
+    def __init__(self, store: Store, folder: Path, feedback: Feedback, skipped: Collection[Path]) -> None:
+        self._store, self._feedback = store, feedback
+        self.top, self.skipped = folder.resolve(), [each.resolve() for each in skipped]
+        self._ledger = Ledger(store.derived, self.top)
+
+    def list_files(self) -> dict[str, Signature]:
+        return list_files(self.top, self.skipped)
+
+    def news(self, files: dict[str, Signature]) -> set[str]:
+        """Those that are not as they were when last read."""
+        known = self._ledger.get
+        return {name for name, now in files.items() if not (entry := known(name)) or entry.signature != now}
+
+    def waiting(self, files: Collection[str]) -> set[str]:
+        return {name for name in files if _may_lift(self._ledger.get(name))}
+
+    def receipts(self, files: Collection[str]) -> list[Receipt]:
+        entries = ((name, self._ledger.get(name)) for name in sorted(files))
+        return [Receipt(name, entry.taken, entry.note) for name, entry in entries if entry]
+
+    def take(self, files: dict[str, Signature], names: set[str]) -> None:
+        """Read `names`, and whatever else among `files` they bear on."""
+        lists = {name.lower(): name for name in names}.items()
+        keys = {key_of(name) for name in files}
+        changed_keys = {key for key, name in lists if key in keys and self._is_changed(name)}
+        masks = {name for name in files if key_of(name) in changed_keys}
+        if any(map(is_photo, names)):
+            names = names | self.waiting(files)
+        # The lists go last: until they are in the ledger, a restart still knows that their masks are due.
+        last = {name for key, name in lists if key in changed_keys}
+        for batch in (*_batches((names | masks) - last), *_batches(last)):
+            self._take_batch(files, batch, masks)
+
+    def _is_changed(self, name: str) -> bool:
+        entry = self._ledger.get(name)
+        return not entry or not entry.content or entry.content != self._content(name)
+
+    def _content(self, name: str) -> str:
+        return "" if (self.top / name).is_symlink() else content_digest(self.top / name)
+
+    def _take_batch(self, files: dict[str, Signature], batch: list[str], masks: set[str]) -> None:
+        feedback = Aside(self._feedback)
+        entries: dict[str, Entry] = {}
+        due, changed = set(), set()
+        for name in feedback.progress(batch, "Comparing"):
+            old, signature = self._ledger.get(name), files[name]
+            content = "" if signature.obstacle else self._content(name)
+            if old and content and old.content == content:
+                entries[name] = old._replace(signature=signature)
+                due |= {name} if name in masks or _may_lift(old) else set()
+            else:
+                entries[name] = Entry(
+                    signature, content, not signature.obstacle, signature.obstacle or "read"
+                )
+                changed |= set() if signature.obstacle else {name}
+        held = {family(name) for name in changed if self._hold_if_swapped(name, entries, changed, files)}
+        held |= self._still_held(due, files) - set(map(family, changed))
+        wanted = sorted(name for name in due | changed if family(name) not in held)
+        entries |= {name: entries[name]._replace(taken=True, note="read") for name in wanted}
+        for name, (taken, note) in self._outcomes(wanted, feedback).items():
+            if name in files and (entry := entries.get(name) or self._ledger.get(name)):
+                entries[name] = entry._replace(taken=taken, note=note.replace(f"{self.top}/", ""))
+        self._ledger.put(entries)
+
+    def _hold_if_swapped(
+        self, name: str, entries: dict[str, Entry], changed: set[str], files: Collection[str]
+    ) -> bool:
+        """A retouched photo would be taught twice, and another photo of the same name wrongly."""
+        old = self._ledger.get(name)
+        if not (is_photo(name) and old and (old.taken or old.note == PHOTO_CHANGED)):
+            return False
+        drawn = [each for each in annotations_of(name) if each in files]
+        if not drawn or changed.intersection(drawn) or not any(it.taken for it in self.receipts(drawn)):
+            return False
+        entries[name] = entries[name]._replace(taken=False, note=PHOTO_CHANGED)
+        return True
+
+    def _still_held(self, due: set[str], files: Collection[str]) -> set[tuple[str, str]]:
+        if not due:
+            return set()
+        return {family(it) for it in files if (entry := self._ledger.get(it)) and entry.note == PHOTO_CHANGED}
+
+    def _outcomes(self, names: list[str], feedback: Aside) -> dict[str, tuple[bool, str]]:
+        bundles = [name for name in names if name.lower().endswith(BUNDLE_ENDING)]
+        outcomes = self._import([name for name in names if name not in bundles], feedback)
+        return outcomes | {name: self._merge(name) for name in bundles}
+
+    def _import(self, names: list[str], feedback: Aside) -> dict[str, tuple[bool, str]]:
+        try:
+            with fenced(fence_round(self.top, self.skipped, self._store.folder)):
+                imported = import_paths(self._store, [self.top / name for name in names], feedback)
+        except (ValueError, TypeError, LookupError, RecursionError, MemoryError) as error:
+            if len(names) == 1:  # a file that no reader foresaw must not hold up the others for ever
+                return {names[0]: (False, f"could not be imported ({error!r:.200})")}
+            return {key: it for name in names for key, it in self._import([name], feedback).items()}
+        outcomes = {
+            path.relative_to(self.top).as_posix(): (path not in imported.refused, note)
+            for path, note in imported.receipts.items()
+            if path.is_relative_to(self.top)
+        }
+        for name in names:  # a zip or a table answers for what is in it
+            path = self.top / name
+            inner = [it for it in feedback.errors if isinstance(it, BadFileError) and _is_in(it, path)]
+            if inner and path not in imported.refused:
+                outcomes[name] = False, f"{len(inner)} refused, any others taken. The first: {inner[0]}"
+        return outcomes
+
+    def _merge(self, name: str) -> tuple[bool, str]:
+        from firmware.merging import merge
+
+        feedback = Aside(self._feedback)
+        with feedback.one_file():
+            merge(self._store, self.top / name, feedback)
+        return (False, str(feedback.errors[0])) if feedback.errors else (True, "merged")
+
+
+def _is_in(error: BadFileError, path: Path) -> bool:
+    return f"{error.path}/".startswith(f"{path}/")
+
+
+def _may_lift(entry: Entry | None) -> bool:
+    return bool(entry and not entry.taken and _MAY_LIFT.search(entry.note))
+
+
+def _batches(names: set[str]) -> Iterator[list[str]]:
+    """Files of one name stay together, even from different folders, as VOC keeps them."""
+    batch: list[str] = []
+    for _, kin in groupby(sorted(names, key=family), lambda name: family(name)[0]):
+        batch += kin
+        if len(batch) >= BATCH_FILES:
+            yield batch
+            batch = []
+    if batch:
+        yield batch
