@@ -18,8 +18,9 @@ from store.fact import Draft
 from store.facts import Action
 from store.records import FRAME, LESSON, SKIP, Shot, content_of
 from store.store import Store
-from vision import labels, questions
+from vision import arrays, labels, questions
 from vision.arrays import UNKNOWN, Mask
+from vision.labels.labelling import Evidence
 
 POOL_FRAMES = 32  # looked at for one batch of questions
 MOST_LISTED = 20_000  # to draw them from. Frames' keys are digests or random, so the first are a fair sample
@@ -52,6 +53,17 @@ class Questioner:
         learned = self._learned()
         return self._questions(learned, [(frame_id, shot)], [self._survey(learned, shot)], count)
 
+    def at(self, frame_id: str, shot: Shot, x: float, y: float) -> Question:
+        """The guesses for a spot that the user chose."""
+        check_spot(x, y)
+        learned = self._learned()
+        evidence = self._evidence(learned, shot)[0]
+        nearest = np.hypot(*(evidence.points - (x, y)).T).argmin()
+        guesses = self._named(
+            learned, evidence.taught[np.argsort(-evidence.votes[:, nearest], kind="stable")]
+        )
+        return Question(frame_id, shot, x, y, DAB_RADIUS, guesses, bool(evidence.margin[nearest] > 0), 0.0)
+
     def best(self, count: int = 1) -> list[Question]:
         """The best questions on a sample of the store's frames. Each answer or skip draws a new sample."""
         learned = self._learned()
@@ -81,6 +93,10 @@ class Questioner:
         return list(frames.values()), surveys
 
     def _survey(self, learned: Learned, shot: Shot) -> questions.Survey:
+        evidence, image = self._evidence(learned, shot)
+        return questions.survey(evidence, image, self._closed(shot, image.shape[:2]))
+
+    def _evidence(self, learned: Learned, shot: Shot) -> tuple[Evidence, arrays.Image]:
         if not isinstance(learned.labeller, labels.Labeller):
             raise LookbackError(
                 f"questions need the default engine, not {self._engine.name}. The answers teach every engine"
@@ -90,7 +106,7 @@ class Questioner:
         evidence = learned.labeller.label(method.look(image, pose_of(self._store, shot))).evidence()
         if evidence is None:
             raise LookbackError(f"{self._store.folder}: its lessons mark too little to learn from")
-        return questions.survey(evidence, image, self._closed(shot, image.shape[:2]))
+        return evidence, image
 
     def _closed(self, shot: Shot, shape: tuple[int, ...]) -> Mask:
         """Where the user has annotated or skipped."""
@@ -103,15 +119,22 @@ class Questioner:
     def _questions(
         self, learned: Learned, frames: list[tuple[str, Shot]], surveys: list[questions.Survey], count: int
     ) -> list[Question]:
-        names = class_names(self._store)
-
-        def named(numbers: Iterable[int]) -> list[str]:
-            return [names[learned.classes[each]] for each in islice(numbers, MOST_GUESSES)]
-
         return [
-            Question(*frames[it.survey], it.x, it.y, DAB_RADIUS, named(it.ranked), it.known, it.worth)
+            Question(
+                *frames[it.survey],
+                it.x,
+                it.y,
+                DAB_RADIUS,
+                self._named(learned, it.ranked),
+                it.known,
+                it.worth,
+            )
             for it in questions.choose(surveys, count)
         ]
+
+    def _named(self, learned: Learned, numbers: Iterable[int]) -> list[str]:
+        names = class_names(self._store)
+        return [names[learned.classes[each]] for each in islice(numbers, MOST_GUESSES)]
 
 
 def ringed(store: Store, question: Question) -> Image.Image:

@@ -77,7 +77,7 @@ class _Speller:
             count = len(letters)
             thirds = filter(None, (letters[count * i // 3 : count * (i + 1) // 3] for i in range(3)))
             groups = {" ".join(each).replace(SPACE, "space"): each for each in thirds}
-            letters = groups.get(self._ask([*groups, None][:3] + ["Back"]), "")
+            letters = groups.get(self._ask([*groups, *[None] * (3 - len(groups)), "Back"]), "")
         return letters
 
     def _ask(self, keys: list[Key | str | None], hint: str = "") -> str:
