@@ -1,5 +1,8 @@
 """Guidance to a stored view. It is always to the first photo, so that error does not build up."""
 
+from collections import deque
+from dataclasses import replace
+
 from firmware.shots import image_of, pose_of
 from firmware.visiting import find_view, views_of
 from store.errors import LookbackError
@@ -8,7 +11,9 @@ from store.records import PLACE, Shot
 from store.register import Register
 from store.store import Store
 from vision.alignment import TRACKING_PIXELS
-from vision.guidance import Guide
+from vision.guidance import Advice, Guide
+
+STEADY_FRAMES, AGREEING = 3, 2
 
 
 def first_views(store: Store, place: str, view: str | None = None) -> list[Fact]:
@@ -28,3 +33,25 @@ def guide_to(store: Store, view: Fact) -> Guide:
 
 def lens_known(shot: Shot) -> bool:
     return "calibration" in shot or "hfov_deg" in shot.get("pose", {})
+
+
+class Steadier:
+    """One frame's steps are noisy. A step or a match counts if the latest frame and a recent one agree."""
+
+    def __init__(self) -> None:
+        self._recent: deque[Advice] = deque(maxlen=STEADY_FRAMES)
+
+    def add(self, advice: Advice) -> Advice:
+        self._recent.append(advice)
+
+        def agreed(part: str) -> int:
+            votes = [int(getattr(each, part)) for each in self._recent]
+            return votes[-1] if sum(votes) * votes[-1] >= AGREEING else 0
+
+        return replace(
+            advice,
+            step_right=agreed("step_right"),
+            step_nearer=agreed("step_nearer"),
+            step_up=agreed("step_up"),
+            matched=bool(agreed("matched")),
+        )

@@ -1,11 +1,14 @@
-"""True north, where it can be known."""
+"""True north, where it can be known, and the way from one position to another."""
 
+import math
 from collections.abc import Sequence
 from datetime import datetime
 from functools import lru_cache
 from typing import Literal, NamedTuple
 
 from pygeomag import GeoMag
+
+EARTH_RADIUS_M = 6_371_000.0  # a sphere is within 0.6% of the distance
 
 
 class Bearing(NamedTuple):
@@ -17,6 +20,16 @@ def bearing(magnetic_deg: float, declination_deg: float | None) -> Bearing:
     if declination_deg is None:
         return Bearing(magnetic_deg % 360, "magnetic")
     return Bearing((magnetic_deg + declination_deg) % 360, "true")
+
+
+def way(here: Sequence[float], there: Sequence[float]) -> tuple[float, Bearing]:
+    """The metres along a great circle between two latitudes and longitudes, and how it sets out."""
+    ours, theirs, apart = map(math.radians, (here[0], there[0], there[1] - here[1]))
+    east = math.cos(theirs) * math.sin(apart)
+    north = math.cos(ours) * math.sin(theirs) - math.sin(ours) * math.cos(theirs) * math.cos(apart)
+    up = math.sin(ours) * math.sin(theirs) + math.cos(ours) * math.cos(theirs) * math.cos(apart)
+    metres = EARTH_RADIUS_M * math.atan2(math.hypot(east, north), up)
+    return metres, Bearing(math.degrees(math.atan2(east, north)) % 360, "true")
 
 
 def declination(

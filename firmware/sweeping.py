@@ -79,8 +79,8 @@ def best_of(every: Iterable[Take], feedback: Feedback) -> sweep.Choice[Take]:
     return choice
 
 
-def mark(store: Store, place: str, name: str, shots: Sequence[Shot]) -> Marked:
-    """Teach a view from one stored photo or a pair."""
+def mark(store: Store, place: str, name: str, shots: Sequence[Shot], visit: Fact | None = None) -> Marked:
+    """Teach a view from one stored photo or a pair. The same act files the frame `visit` there."""
     place, name = checked(place, PLACE), checked(name, VIEW)
     key, names = content_of(shots[0]), Register(store.facts, PLACE)
     view = store.facts.get(VIEW, key)
@@ -88,9 +88,12 @@ def mark(store: Store, place: str, name: str, shots: Sequence[Shot]) -> Marked:
     same_place = was is not None and was == names.name(names.find(place) or "")
     if view and same_place and _is_marked(view, name, shots):
         return Marked(view, False, None)
-    Teacher(store).view(place, name, shots, insist=True)
+    teacher = Teacher(store)
+    teacher.view(place, name, shots, insist=True)
     view = store.facts.get(VIEW, key)
     assert view
+    if visit:
+        teacher.visit(visit, names.current(view.value["place"]), name)
     return Marked(view, True, None if same_place else was)
 
 

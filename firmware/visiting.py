@@ -5,6 +5,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from firmware.analysis import Analyst, Sighting
+from firmware.model import NoModelError
 from firmware.results import PLACE, Results
 from firmware.teaching import Teacher
 from firmware.timekeeping import time_of
@@ -20,6 +21,7 @@ from vision.places.sequence import supported
 
 LONGEST_GAP_S = 10.0  # frames further apart are not one sequence
 CONFIRMED, RECOGNISED, BY_NEIGHBOURS = "confirmed", "recognised", "neighbours"
+FIRST_VIEW = "view"
 
 
 class Placed(NamedTuple):
@@ -107,17 +109,27 @@ def find_view(store: Store, place: str, name: str) -> list[Fact]:
 
 def confirm(analyst: Analyst, frame: Fact, place: str, view: str | None = None, note: str = "") -> Filed:
     """File a frame under a place (an id), which learns how it looks now unless that would mislead."""
-    store, seen = analyst.engine.store, analyst.sighting(frame.value)
-    views, objection = views_of(store, place), ""
-    if view is None and len(views) > 1:
-        view = likeliest_view(analyst, place, seen).value["name"]
-    view = view or next(iter(views), "view")
-    answer, known = seen.recognize(), analyst.views.known()
-    if is_blank(seen.image):
-        objection = "it is too dark or too plain"
-    elif known and answer.place not in (None, place):
-        matched = store.facts.index.fact(known.views[answer.candidates[0].view])
-        if matched.key != records.content_of(frame.value):  # or it only looks like its own earlier filing
-            objection = f'it looks like "{Register(store.facts, records.PLACE).name(answer.place or "")}"'
-    Teacher(store).visit(frame, place, view, note, learn=not objection)
+    store = analyst.engine.store
+    views, objection = views_of(store, place), "it could not be checked"
+    try:
+        seen = analyst.sighting(frame.value)
+        if view is None and len(views) > 1:
+            view = likeliest_view(analyst, place, seen).value["name"]
+        objection = _objection(analyst, frame, place, seen)
+    except NoModelError:
+        objection = "there is no model to check it with"
+    finally:  # the person's word is kept, whatever becomes of the check
+        view = view or next(iter(views), FIRST_VIEW)
+        Teacher(store).visit(frame, place, view, note, learn=not objection)
     return Filed(view, fold(view) not in map(fold, views), objection)
+
+
+def _objection(analyst: Analyst, frame: Fact, place: str, seen: Sighting) -> str:
+    facts, answer, known = analyst.engine.store.facts, seen.recognize(), analyst.views.known()
+    if is_blank(seen.image):
+        return "it is too dark or too plain"
+    if known and answer.place not in (None, place):
+        matched = facts.index.fact(known.views[answer.candidates[0].view])
+        if matched.key != records.content_of(frame.value):  # or it only looks like its own earlier filing
+            return f'it looks like "{Register(facts, records.PLACE).name(answer.place or "")}"'
+    return ""

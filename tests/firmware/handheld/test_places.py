@@ -1,0 +1,131 @@
+"""Marking places and returning to them, by keys and by what the screen says."""
+
+import time
+from dataclasses import replace
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+
+from drivers.simulated import SITES
+from drivers.simulated.follower import angle_between_deg, obey
+from drivers.simulated.handheld import M_PER_DEG, ORIGIN
+from firmware import naming
+from firmware.demo import stepped
+from firmware.model import NoModelError
+from firmware.visiting import views_of
+from store.fact import Draft
+from store.records import FRAME, PLACE, SITE, VIEW, VISIT
+from store.register import Register
+
+(BARN_NAME, BARN), (OTHER_NAME, OTHER), (_, UNTAUGHT) = list(SITES.items())[:3]
+
+
+def filed(ranger):
+    names = Register(ranger.store.facts, PLACE)
+    return [names.name(visit.value["place"] or "") for visit in ranger.store.facts.all(VISIT)]
+
+
+def read(lines):
+    """What a person makes of the words on the screen."""
+    told = dict.fromkeys(["turn_deg", "tilt_deg", "roll_deg", "step_right", "step_nearer", "step_up"], 0)
+    steps = {"left": "right", "farther": "nearer", "lower": "up", "higher": "up"}
+    for verb, way, *rest in (line.lower().split() for line in lines if line):
+        sign = -1 if way in ("left", "down", "farther", "lower") else 1
+        if verb in ("turn", "tilt", "roll"):
+            told[f"{verb}_deg"] = sign * float(rest[0][:-1])
+        elif verb in ("step", "hold") and way != "still":
+            told[f"step_{steps.get(way, way)}"] = sign
+    return SimpleNamespace(**told, parallax_deg=0.8 if "a little" in " ".join(lines) else 2.5)
+
+
+def test_a_new_place_takes_four_presses_and_one_undo(switch_on):
+    with switch_on() as ranger:
+        for label in ("Places", "Pick", "Photo"):
+            ranger.press(label)
+        ranger.sees("Now step sideways")
+        ranger.go(stepped(BARN, 0.5))
+        ranger.press("Save")
+        assert list(ranger.sees("Marked").lines) == ["Marked", "All done today"]
+        facts = ranger.store.facts
+        (view,), (frame,) = facts.all(VIEW), facts.all(FRAME)
+        assert ranger.presses == 4
+        assert view.value["shots"][0] == frame.value
+        assert len(view.value["shots"]) == len(list(ranger.store.folder.rglob("*.jpg"))) == 2
+        assert ranger.ui.analyst.views.no_depth(view) == ""
+        assert filed(ranger) == [ranger.ui.page.title]
+        ranger.undo()
+        ranger.sees("Took back")
+        assert (facts.count(VIEW), facts.count(VISIT), facts.count(FRAME)) == (0, 0, 1)
+
+
+def test_a_listed_place_is_walked_to_and_gets_two_views_with_no_depth(switch_on):
+    with switch_on(replace(BARN, east_m=BARN.east_m - 60)) as ranger:
+        facts = ranger.store.facts
+        naming.add(facts, PLACE, ["Añil post"])
+        place = Register(facts, PLACE).find("Añil post")
+        position = [ORIGIN[0] + BARN.north_m / M_PER_DEG[0], ORIGIN[1] + BARN.east_m / M_PER_DEG[1]]
+        facts.commit([Draft(SITE, place, {"position": position, "note": "By the gate"})])
+        ranger.until(ranger.daemon.device.fix)
+        ranger.press("Places")
+        ranger.pick("☐ Añil post, 60 m")
+        ranger.sees("E, 90° true")
+        ranger.go(BARN, 0.2)
+        for then in ("Add view", "Next place"):
+            ranger.sees("Frame the view")
+            for label in ("Photo", "Skip"):
+                ranger.press(label)
+            ranger.sees("Marked, with no depth")
+            ranger.press(then)
+        assert ranger.sees("All done").lines[2].startswith("✓ Añil post")
+        assert list(views_of(ranger.store, place)) == ["view", "view 2"]
+
+
+def test_a_person_who_obeys_the_screen_gets_the_old_view(switch_on, taught_store):
+    stance = replace(stepped(BARN, 0.5), heading_deg=BARN.heading_deg + 9, pitch_deg=BARN.pitch_deg - 4)
+    rng = np.random.default_rng(0)
+    with switch_on(stance, taught_store) as ranger:
+        ranger.press("Places")
+        ranger.sees("2 to do")
+        ranger.pick("Where am I?")
+        ranger.press("Look")
+        ranger.sees(BARN_NAME)
+        presses, deadline = ranger.presses, time.monotonic() + 90
+        while "Matched and saved" not in (page := ranger.ui.page).lines:
+            assert time.monotonic() < deadline, page
+            if page.lines[0] != "Hold still":
+                stance = obey(stance, read(page.lines), rng)
+                ranger.go(stance, 0.2)
+            for _ in range(2):  # the second page is of a frame taken after the move
+                ranger.until(lambda page=page: ranger.ui.page is not page or "saved" in page.lines[0])
+                page = ranger.ui.page
+        assert (ranger.presses, page.lines[1], filed(ranger)) == (presses, "1 still to do", [BARN_NAME])
+        assert ranger.store.facts.count(FRAME) == 1
+        assert angle_between_deg(stance, BARN) < 1.5
+        assert np.linalg.norm(stance.position_m - BARN.position_m) < 0.3
+
+
+@pytest.mark.parametrize("has_model", [True, False])
+def test_one_key_files_a_view_that_never_matches_and_it_can_be_moved(
+    switch_on, taught_store, monkeypatch, has_model
+):
+    def no_model(*_):
+        raise NoModelError("no model")
+
+    if not has_model:
+        monkeypatch.setattr("firmware.engine.Engine.method", property(no_model))
+    with switch_on(UNTAUGHT, taught_store, lambda rig: replace(rig, gps=None)) as ranger:
+        ranger.press("Places")
+        ranger.pick(BARN_NAME)
+        ranger.sees("No match")
+        ranger.press("Old photo")
+        ranger.press("Photo")
+        ranger.sees("1 still to do")
+        assert filed(ranger) == [BARN_NAME]
+        ranger.press("Wrong place")
+        ranger.pick(OTHER_NAME)
+        ranger.sees("Moved here")
+        assert filed(ranger) == [OTHER_NAME]
+        assert ranger.store.facts.count(VIEW) == 2 + has_model
+        ranger.press("Next place")
+        assert list(ranger.sees("1 to do").lines[2:]) == [f"☐ {BARN_NAME}", f"✓ {OTHER_NAME}"]
