@@ -5,6 +5,7 @@ from string import ascii_lowercase, digits
 from anyascii import anyascii
 
 from firmware.handheld.page import Key, Page
+from firmware.handheld.panel import UndoWantedError
 from firmware.handheld.ui import Ui
 from store.formats.annotation import MAX_NAME_LENGTH
 from store.names import tidy
@@ -21,13 +22,23 @@ ACCENTED = "".join(filter(str.islower, map(chr, range(0xDF, 0x17F)))) + "șț"
 
 def spell(ui: Ui, title: str, start: str = "") -> str | None:
     """A name, or None if the person gave up."""
-    return _Speller(ui, title, start).run()
+    speller = _Speller(ui, title, start)
+    while True:
+        try:
+            return speller.run()
+        except UndoWantedError:  # here it means the last letter, and not the last lesson
+            speller.undo()
 
 
 class _Speller:
     def __init__(self, ui: Ui, title: str, text: str) -> None:
         self._ui, self._title, self._text = ui, title, text
         self._quick = False
+        self._shown = [text]  # each text so far
+
+    def undo(self) -> None:
+        self._shown = self._shown[:-1] or self._shown
+        self._text = self._shown[-1]
 
     def run(self) -> str | None:
         while True:
@@ -60,7 +71,7 @@ class _Speller:
         forms = _forms_of(last)
         label = self._ask(
             ["0–9", "Accent, capital" if forms else None, "Signs", "Back"],
-            "An accent goes on the last letter.",
+            "An accent goes on the last letter." if forms else "",
         )
         if label in ("0–9", "Signs"):
             self._add(self._narrow(digits if label == "0–9" else SIGNS))
@@ -81,6 +92,8 @@ class _Speller:
         return letters
 
     def _ask(self, keys: list[Key | str | None], hint: str = "") -> str:
+        if self._text != self._shown[-1]:
+            self._shown.append(self._text)
         about = self._title, self._text
         page = Page(
             self._title,

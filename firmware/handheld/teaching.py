@@ -54,9 +54,14 @@ class _Session:
             "Back",
         ]
         note = cut(self._note or "Dab names that spot", LINE_ROOM_PX)
-        for image, _ in ui.glimpses():
-            if label := ui.aim(Page("Aim the ring", keys, [note], with_reticle(image, *CENTRE))):
-                return label
+        try:
+            for image, _ in ui.glimpses():
+                if label := ui.aim(Page("Aim the ring", keys, [note], with_reticle(image, *CENTRE))):
+                    return label
+        except UndoWantedError:
+            if action not in self._done:
+                raise
+            return "Undo"
         return None
 
     def undo(self) -> bool:
@@ -91,7 +96,10 @@ class _Session:
 
     def _put(self, question: Question, hint: str, may_skip: bool) -> bool:
         """Ask, and keep the answer. False for going back."""
-        if (name := self._answer(question, self._note or hint, may_skip)) is None:
+        note = (
+            self._note.replace("Taught:", "Last was") or hint
+        )  # under a new ring, it must not seem its name
+        if (name := self._answer(question, note, may_skip)) is None:
             return False
         store, spot = self._ui.store, (question.x, question.y)
         if name == SKIP:

@@ -123,6 +123,9 @@ def test_the_first_dab_takes_three_presses_and_the_next_is_guessed(switch_on):
         ranger.press("Back")
         ranger.sees("Aim")
         assert len(dabs(ranger.store)) == 1
+        ranger.undo()
+        ranger.sees("Undone: grass")
+        assert dabs(ranger.store) == []
 
 
 def test_classes_come_from_the_store_the_ready_list_or_a_new_name(switch_on):
@@ -170,7 +173,9 @@ def test_a_name_has_accents_digits_and_corrections(switch_on, monkeypatch):
         for label in ("Done, more", "1 é A -", "Accent, capital"):
             ranger.press(label)
         narrow(ranger, "é")
-        write(ranger, "_x")
+        write(ranger, "_xy")
+        ranger.undo()
+        ranger.sees("Pré x▌")
         for label in ("Done, more", "Erase", "Erase one", "Back", "Done, more", "1 é A -", "0–9"):
             ranger.press(label)
         narrow(ranger, "7")
