@@ -18,7 +18,7 @@ ABOVE_A_LINE = (BODY_SIZE[0], BODY_SIZE[1] - LINE_PX)  # leaves room for a line 
 DARKEST = 165  # of 255: under regions the photo is pale, or it would drown their outlines
 SPECK_PX = 7  # smaller regions would be only noise
 TAG_FONT_PX, TAG_PX, TAG_NAME_PX = 13, 17, 96
-MOST_TAGS, LEAST_TAGGED = 5, 0.02
+MOST_TAGS, LEAST_TAGGED = 5, 0.05  # a tag on a smaller share would seem to name its neighbour
 DASH_PX, HATCH_PX = 9, 7
 
 
@@ -53,7 +53,7 @@ def with_horizon(picture: Image.Image, pose: Pose) -> Image.Image:
     """A dashed line on a white band, which no outline looks like."""
     if (ends := pose.horizon(picture.size)) is not None:
         pen = ImageDraw.Draw(picture)
-        pen.line(ends.ravel().tolist(), WHITE, 5)
+        pen.line(ends.ravel().tolist(), WHITE, 7)
         steps = np.linspace(ends[0], ends[1], 2 * round(np.hypot(*(ends[1] - ends[0])) / (2 * DASH_PX)) + 2)
         for dash in steps.reshape(-1, 4):
             pen.line(dash.tolist(), BLACK, 3)
