@@ -1,8 +1,11 @@
+import os
+
 import pytest
 from hypothesis import settings
 
 from firmware import model
 from firmware.folders import default_model_folder
+from tests import chromium
 from vision.network import Network
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
@@ -12,3 +15,22 @@ settings.load_profile("seeded")
 @pytest.fixture(scope="session")
 def network():
     return Network(model.find(default_model_folder(), fetch=True))
+
+
+@pytest.fixture(scope="module")
+def browser():
+    if not chromium.find():
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(chromium.MISSING)
+    with chromium.launched() as browser:
+        yield browser
+
+
+@pytest.fixture
+def page(browser):
+    """A new Playwright tab. A script error or a breach of the page's content policy fails the test."""
+    with browser.new_context(viewport={"width": 1200, "height": 800}) as context:
+        page, errors = context.new_page(), []
+        page.on("pageerror", errors.append)
+        page.on("console", lambda said: "Content Security Policy" in said.text and errors.append(said.text))
+        yield page
+    assert not errors

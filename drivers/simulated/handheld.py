@@ -2,12 +2,14 @@
 
 import time
 from collections import Counter
+from dataclasses import replace
 from queue import Empty, SimpleQueue
 
 from PIL import Image
 
 from drivers.clock import SystemClock
 from drivers.devices import SCREEN_SIZE, Fix, Floats, KeyEvent, Rig
+from drivers.fakes.system import FakeSystem
 from drivers.simulated.devices import MOUNTING, Scene, SimulatedCamera, SimulatedImu
 from drivers.simulated.stance import Stance
 from drivers.simulated.walk import Walk
@@ -26,22 +28,34 @@ class SteeredWalk(Walk):
     def __init__(self, stance: Stance) -> None:
         self._keyframes = [(0.0, stance)]
         self._walk = Walk(self._keyframes)
+        self._jumped_m = 0j  # east and north. The camera and the GPS know of it, and the IMU does not
 
     @property
     def goal(self) -> Stance:
-        return self._keyframes[-1][1]
+        return _shifted(self._keyframes[-1][1], self._jumped_m)
+
+    def jump(self, east_m: float, north_m: float) -> None:
+        """Be there at once. Covering the ground so fast would throw the attitude filter."""
+        self._jumped_m += complex(east_m - self.goal.east_m, north_m - self.goal.north_m)
+
+    def at(self, t_s: float) -> Stance:
+        return _shifted(super().at(t_s), self._jumped_m)
 
     def go(self, stance: Stance, now_s: float, takes_s: float) -> float:
         """After any moves already asked for. Returns when it will be there."""
         kept = self._keyframes[-64:]
         if kept[-1][0] < now_s + LEAD_S:
-            kept.append((now_s + LEAD_S, self.goal))
-        self._keyframes = [*kept, (kept[-1][0] + takes_s, stance)]
+            kept.append((now_s + LEAD_S, kept[-1][1]))
+        self._keyframes = [*kept, (kept[-1][0] + takes_s, _shifted(stance, -self._jumped_m))]
         self._walk = Walk(self._keyframes)
         return self._keyframes[-1][0]
 
     def track(self, t_s: Floats) -> Floats:
         return self._walk.track(t_s)
+
+
+def _shifted(stance: Stance, by_m: complex) -> Stance:
+    return replace(stance, east_m=stance.east_m + by_m.real, north_m=stance.north_m + by_m.imag)
 
 
 class SimulatedKeys:
@@ -57,16 +71,17 @@ class SimulatedKeys:
 
 class SimulatedScreen:
     def __init__(self, full_s: float, quick_s: float) -> None:
-        self._full_s, self._quick_s = full_s, quick_s
+        self.full_s, self.quick_s = full_s, quick_s
         self.picture = Image.new("1", SCREEN_SIZE, 255)
         self.refreshes: Counter[str] = Counter()  # "full" and "quick"
-        self.is_asleep = False
+        self.is_asleep = self.is_in_full_refresh = False
 
     def show(self, picture: Image.Image, quick: bool = False) -> None:
         if (picture.mode, picture.size) != ("1", SCREEN_SIZE):
             raise ValueError(f"the panel cannot show a {picture.mode} picture of {picture.size}")
-        time.sleep(self._quick_s if quick else self._full_s)
-        self.picture, self.is_asleep = picture, False
+        self.is_in_full_refresh = not quick
+        time.sleep(self.quick_s if quick else self.full_s)
+        self.picture, self.is_asleep, self.is_in_full_refresh = picture, False, False
         self.refreshes["quick" if quick else "full"] += 1
 
     def sleep(self) -> None:
@@ -86,7 +101,8 @@ class Handheld:
         )
         camera = SimulatedCamera(scene, self.walk, clock, self._start_s, 0, SIZE)
         imu = SimulatedImu(self.walk, clock, self._start_s, 0, MOUNTING)
-        self.rig = Rig(clock, camera, imu, HFOV_DEG, MOUNTING, gps=self, keys=self.keys, screen=self.screen)
+        self.scene, self.system = scene, FakeSystem()
+        self.rig = Rig(clock, camera, imu, HFOV_DEG, MOUNTING, "", self, self.keys, self.screen, self.system)
 
     @property
     def stance(self) -> Stance:

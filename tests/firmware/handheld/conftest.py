@@ -1,13 +1,8 @@
-"""A person with a handheld: the real daemon, worked by key events alone."""
-
 import shutil
-import time
 from contextlib import contextmanager
-from threading import Thread
 
 import pytest
 
-from drivers.devices import KEYS, KeyEvent
 from drivers.simulated import SITES
 from drivers.simulated.handheld import Handheld
 from firmware.analysis import Analyst
@@ -15,62 +10,13 @@ from firmware.daemon import Daemon
 from firmware.engine import Engine
 from firmware.feedback import Feedback
 from firmware.folders import default_model_folder
-from firmware.handheld.ui import Ui
-from firmware.modes import by_settings
 from store.store import Store
-
-
-class Ranger:
-    def __init__(self, device, daemon):
-        self.device, self.daemon, self.store = device, daemon, daemon.store
-        self.ui, self.presses = Ui(daemon), 0
-
-    def until(self, condition, seconds=60):
-        deadline = time.monotonic() + seconds
-        while not (found := condition()):
-            assert time.monotonic() < deadline, f"still on {self.ui.page}"
-            time.sleep(0.01)
-        return found
-
-    def sees(self, text):
-        """Waits for a page with this text in its title or lines, and returns it."""
-        return self.until(
-            lambda: (page := self.ui.page) and text in " ".join([page.title, *page.lines]) and page
-        )
-
-    def press(self, label):
-        """Waits for a key with this label, presses it, and waits until the flow has taken the press."""
-
-        def number():
-            page = self.ui.page
-            return page and [each for each in range(KEYS) if (key := page.key(each)) and key.label == label]
-
-        self.send(self.until(number)[0])
-
-    def send(self, key, kind="press"):
-        before, self.presses = self.ui.page, self.presses + 1
-        self.device.keys.events.put(KeyEvent(key, kind, time.monotonic()))
-        self.until(lambda: self.ui.page is not before)
-
-    def pick(self, text):
-        """Moves down a list to an item, and picks it."""
-        for _ in range(300):
-            page = self.until(lambda: (page := self.ui.page) and page.chosen is not None and page)
-            if text in page.lines[page.chosen]:
-                return self.press("Pick")
-            self.press("▼")
-        raise AssertionError(f"no {text} in the list")
-
-    def undo(self):
-        self.send(KEYS - 1, "hold")
-
-    def go(self, stance, takes_s=1.0):
-        time.sleep(self.device.go(stance, takes_s))
+from tests.ranger import switched_on
 
 
 @pytest.fixture
 def switch_on(field, network, tmp_path):
-    """`with switch_on() as ranger`. `store` is one to copy; `rig` changes the rig; the rest goes to Handheld."""
+    """`with switch_on() as ranger`. `store` is one to copy; `rig` changes the rig; others go to Handheld."""
 
     @contextmanager
     def start(stance=None, store=None, rig=lambda rig: rig, **options):
@@ -80,22 +26,7 @@ def switch_on(field, network, tmp_path):
             device = Handheld(field.world, stance or next(iter(SITES.values())), **options)
             analyst = Analyst(Engine(opened, "default", Feedback(), default_model_folder(), fetch=False))
             daemon = Daemon(analyst, rig(device.rig), settings_file=tmp_path / "settings.toml")
-            ranger, failures = Ranger(device, daemon), []
-
-            def run():
-                try:
-                    daemon.run(lambda _: by_settings(daemon, ranger.ui))
-                except Exception as error:
-                    failures.append(error)
-
-            thread = Thread(target=run)
-            thread.start()
-            try:
-                ranger.until(lambda: ranger.ui.waiting_on or failures)
+            with switched_on(device, daemon) as ranger:
                 yield ranger
-            finally:
-                daemon.stop.set()
-                thread.join()
-            assert not failures
 
     return start
