@@ -25,7 +25,7 @@ from vision.sweep import Sweep
 
 SAME_SPOT_M = 25.0  # a listed place this near, with no view yet, is the likely name
 MOST_PARTNERS = 4  # full photos that are tried before the place goes without depth
-STEP = "Step slowly right, aiming at the same"
+STEP = "Step slowly right. Keep this in view"
 ADVICE = {
     depth.BLANK: "Too dark or too plain. Press Skip",
     depth.BLURRED: "Blurred. Move more slowly",

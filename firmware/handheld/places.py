@@ -2,12 +2,15 @@
 
 from functools import partial
 
+from anyascii import anyascii
+
 from firmware import rounds
 from firmware.analysis import Sighting
 from firmware.handheld import arrows, marking, whereabouts
 from firmware.handheld.dither import dithered
 from firmware.handheld.page import Key, Page
 from firmware.handheld.returning import MATCHED, follow
+from firmware.handheld.spelling import spell
 from firmware.handheld.ui import Flow, Ui
 from firmware.handheld.walking import walk
 from firmware.placing import DEPTH_PIXELS
@@ -19,7 +22,7 @@ from store.names import fold
 from store.records import PLACE, SITE, VISIT
 from store.register import Register
 
-NEW = "+ New place"
+LONG_LIST = 24
 
 
 def places(ui: Ui) -> Flow | None:
@@ -28,8 +31,28 @@ def places(ui: Ui) -> Flow | None:
     title = f"{left} to do" if left else "All done" if stops else "Places"
     if stops and not ui.device.moment()["trusted"]:
         title = f"{left} to do? Set clock"  # only what was done since switching on is known to be today's
-    flows: list[Flow] = [_mark, _recognise, *(partial(_visit, place=stop.place) for stop in stops)]
-    at = ui.choose(title, [NEW, "? Where am I?", *map(whereabouts.listed, stops)] if stops else [NEW])
+    heads: dict[str, Flow] = {"+ New place": _mark}
+    if stops:
+        heads["? Where am I?"] = _recognise
+    if len(stops) > LONG_LIST:
+        heads["? Find by name"] = _find
+    return _pick_place(ui, title, heads, stops)
+
+
+def _find(ui: Ui) -> Flow | None:
+    if not (part := spell(ui, "Part of its name", "")):
+        return places
+    stops = [stop for stop in whereabouts.stops(ui) if _plain(part) in _plain(stop.name)]
+    return _pick_place(ui, f"{len(stops)} found", {} if stops else {"? Find by name": _find}, stops)
+
+
+def _plain(name: str) -> str:
+    return fold(anyascii(name))
+
+
+def _pick_place(ui: Ui, title: str, heads: dict[str, Flow], stops: list[rounds.Stop]) -> Flow | None:
+    flows: list[Flow] = [*heads.values(), *(partial(_visit, place=stop.place) for stop in stops)]
+    at = ui.choose(title, [*heads, *map(whereabouts.listed, stops)])
     return None if at is None else flows[at]
 
 

@@ -10,9 +10,8 @@ import pytest
 from drivers.simulated import SITES
 from drivers.simulated.follower import angle_between_deg, obey
 from drivers.simulated.handheld import M_PER_DEG, ORIGIN
-from firmware import naming
+from firmware import model, naming
 from firmware.demo import stepped
-from firmware.model import NoModelError
 from firmware.visiting import views_of
 from store.fact import Draft
 from store.records import FRAME, PLACE, SITE, VIEW, VISIT
@@ -107,13 +106,11 @@ def test_a_person_who_obeys_the_screen_gets_the_old_view(switch_on, taught_store
 
 @pytest.mark.parametrize("has_model", [True, False])
 def test_one_key_files_a_view_that_never_matches_and_it_can_be_moved(
-    switch_on, taught_store, monkeypatch, has_model
+    switch_on, taught_store, monkeypatch, tmp_path, has_model
 ):
-    def no_model(*_):
-        raise NoModelError("no model")
-
     if not has_model:
-        monkeypatch.setattr("firmware.engine.Engine.method", property(no_model))
+        (tmp_path / "empty").mkdir()
+        monkeypatch.setattr(model, "find", lambda *_, find=model.find: find(tmp_path / "empty", False))
     with switch_on(UNTAUGHT, taught_store, lambda rig: replace(rig, gps=None)) as ranger:
         ranger.press("Places")
         ranger.pick(BARN_NAME)
@@ -129,3 +126,12 @@ def test_one_key_files_a_view_that_never_matches_and_it_can_be_moved(
         assert ranger.store.facts.count(VIEW) == 2 + has_model
         ranger.press("Next place")
         assert list(ranger.sees("1 to do").lines[2:]) == [f"☐ {BARN_NAME}", f"✓ {OTHER_NAME}"]
+
+
+def test_a_long_list_is_searched_by_part_of_a_name(switch_on, monkeypatch):
+    monkeypatch.setattr("firmware.handheld.places.spell", lambda *_: "ANIL")
+    with switch_on() as ranger:
+        naming.add(ranger.store.facts, PLACE, ["Post Añil", *(f"Plot {n}" for n in range(40))])
+        ranger.press("Places")
+        ranger.pick("Find by name")
+        assert list(ranger.sees("1 found").lines) == ["☐ Post Añil"]
