@@ -4,10 +4,10 @@ import logging
 from collections.abc import Callable
 
 from drivers.errors import DeviceError
-from firmware import undoing
+from firmware import stick, undoing
 from firmware.feedback import StoppedError
 from firmware.handheld.looking import look
-from firmware.handheld.more import more
+from firmware.handheld.more import copy_to_stick, more
 from firmware.handheld.page import Page
 from firmware.handheld.panel import BlindError, UndoWantedError
 from firmware.handheld.places import places
@@ -39,9 +39,15 @@ def run_flows(ui: Ui, start: Flow, going_on: Callable[[], bool]) -> None:
 
 
 def home(ui: Ui) -> Flow | None:
-    flows: dict[str | None, Flow] = {"Photo": look, "Teach": teach, "Places": places, "More": more}
+    plugged = stick.sticks()
+    flows: dict[str, Flow] = {"Photo": look, "Teach": teach, "Places": places, "More": more}
+    if plugged != ui.sticks_offered:
+        ui.sticks_offered = plugged
+        if any(stick.is_paired(ui.store, each) for each in plugged):
+            page = Page("USB stick", ["Photo", "Copy", None, "Back"], ["Copy the new photos to it?"])
+            return {"Photo": look, "Copy": copy_to_stick}.get(ui.ask(page) or "")
     page = Page("Lookback", list(flows), summary(ui))
-    return flows.get(ui.ask(page, timeout_s=REFRESH_S))
+    return flows.get(ui.ask(page, timeout_s=REFRESH_S, until=lambda: stick.sticks() != plugged) or "")
 
 
 def undo(ui: Ui) -> Flow | None:

@@ -2,7 +2,7 @@
 
 from contextlib import closing
 
-from firmware import calibrating
+from firmware import calibrating, stick
 from firmware.handheld.clock import clock
 from firmware.handheld.page import Page
 from firmware.handheld.status import status
@@ -30,8 +30,6 @@ def more(ui: Ui) -> Flow | None:
 
 
 def copy_to_stick(ui: Ui) -> Flow | None:
-    from firmware import stick
-
     if not (sticks := stick.sticks()):
         raise LookbackError("Plug in a USB stick, wait a moment, and try again.")
     folder = next((each for each in sticks if stick.is_paired(ui.store, each)), None)

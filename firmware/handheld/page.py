@@ -30,6 +30,7 @@ class Page:
     lines: Sequence[str] = ()  # wrapped to fit; at the foot of the picture, if there is one
     picture: Image.Image | None = None  # 1-bit, at most BODY_SIZE
     chosen: int | None = None  # a line to mark, as in a list; lines are then cut, not wrapped
+    notice: str = ""  # over the last line, for a moment
 
     def key(self, number: int) -> Key | None:
         key = self.keys[number] if number < len(self.keys) else None
@@ -60,6 +61,11 @@ def draw(page: Page) -> Image.Image:
         )
     pen.rectangle([KEY_WIDTH_PX, 0, width, TITLE_PX - 1], BLACK)
     pen.text((KEY_WIDTH_PX + MARGIN_PX, 2), cut(page.title, room_px), WHITE, font(TEXT_FONT_PX, bold=True))
+    if page.notice:
+        pen.rectangle([KEY_WIDTH_PX, height - LINE_PX, width, height], BLACK)
+        pen.text(
+            (KEY_WIDTH_PX + MARGIN_PX, height - LINE_PX), page.notice, WHITE, font(TEXT_FONT_PX, bold=True)
+        )
     _draw_keys(pen, page)
     return screen
 

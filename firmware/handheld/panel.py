@@ -3,6 +3,7 @@
 import math
 import time
 from collections import deque
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 from queue import Empty, SimpleQueue
@@ -52,14 +53,19 @@ class Panel:
             if "keys" in self._faults.now():
                 done.wait(RETRY_S)
 
-    def ask(self, page: Page, quick: bool = False, timeout_s: float = math.inf) -> str | None:
-        """Show a page, and wait for a key's label; None once the time is up. `quick` suits small changes."""
+    def ask(
+        self, page: Page, quick: bool = False, timeout_s: float = math.inf, until: Callable[[], object] = bool
+    ) -> str | None:
+        """Show a page, and wait for a key's label; None once the time is up, or `until` holds.
+
+        `quick` suits small changes.
+        """
         if label := self._pressed(page, 0):  # pressed ahead, and meaning the same here
             return label
         self.show(page, quick)
         start_s = shown_s = time.monotonic()
         try:
-            while (waited_s := time.monotonic() - start_s) < timeout_s:
+            while (waited_s := time.monotonic() - start_s) < timeout_s and not until():
                 self.waiting_on = page
                 if label := self._pressed(page, min(LOOK_S, timeout_s - waited_s)):
                     return label
@@ -119,7 +125,7 @@ class Panel:
                 return key.label
             if seen and event.kind != "repeat":
                 # Its page has gone, and it must not act on one that was not seen. So say that it came.
-                self.show(replace(page, title="Too early: press again"), quick=True)
+                self.show(replace(page, notice="Too early: press again"), quick=True)
         raise StoppedError
 
     def _key_seen(self, event: KeyEvent) -> Key | None:

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
 from typing import TypeAlias
 
 from drivers.devices import Pixels
@@ -25,6 +26,7 @@ class Ui(Panel):
         super().__init__(daemon)
         self.daemon, self.device = daemon, daemon.device
         self.analyst, self.store = daemon.analyst, daemon.store
+        self.sticks_offered: list[Path] = []
 
     def photo(self) -> Fact:
         """Take and store a frame, once the device is still."""

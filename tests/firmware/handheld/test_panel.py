@@ -34,7 +34,7 @@ def test_a_press_during_a_refresh_counts_only_with_the_meaning_that_was_seen(swi
             ranger.device.keys.events.put(KeyEvent(key, "press", now_s))
         ranger.until(lambda: len(quiz) == 3)
         assert quiz == [0, "Count", "Count"]
-        assert any("Too early" in page.title for _, page in ranger.ui._seen)
+        assert any("Too early" in page.notice for _, page in ranger.ui._seen)
 
 
 def test_an_idle_device_rests_after_a_full_refresh(switch_on, monkeypatch):
