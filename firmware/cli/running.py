@@ -16,8 +16,22 @@ SIMULATED_INTERVAL_S = 1.0
     "--replay", type=click.Path(path_type=Path), metavar="DIR", help="Play a recording, as fast as can be."
 )
 @click.option("--simulate", is_flag=True, help="Walk round a simulated world until stopped.")
+@click.option(
+    "--inbox",
+    type=click.Path(file_okay=False, path_type=Path),
+    metavar="DIR",
+    help="Import what arrives in this folder. The settings may name one too.",
+)
+@click.option(
+    "--outbox",
+    type=click.Path(file_okay=False, path_type=Path),
+    metavar="DIR",
+    help='For status, receipts and photos to annotate. Else "outbox" beside the inbox.',
+)
 @click.pass_obj
-def run(session: Session, replay: Path | None, simulate: bool) -> None:
+def run(
+    session: Session, replay: Path | None, simulate: bool, inbox: Path | None, outbox: Path | None
+) -> None:
     """Run the daemon: capture, store, label and place frames.
 
     SIGTERM or Ctrl-C ends it cleanly. A replay that is run again takes up where it stopped.
@@ -26,6 +40,7 @@ def run(session: Session, replay: Path | None, simulate: bool) -> None:
     Examples:
       lookback run
       lookback run --replay monday/
+      lookback run --inbox ~/Sync/inbox
       lookback --store /tmp/trial run --simulate
     """
     if replay and simulate:
@@ -34,7 +49,11 @@ def run(session: Session, replay: Path | None, simulate: bool) -> None:
     settings = session.settings
 
     from firmware.daemon import Daemon, every, on_schedule
+    from firmware.inbox.service import synced_folders
 
+    folders = synced_folders(settings.sync, session.settings_file, inbox, outbox)
+    if outbox and not folders:
+        raise click.UsageError("--outbox needs an inbox: give --inbox DIR.")
     if replay:
         from firmware import replaying
 
@@ -52,7 +71,9 @@ def run(session: Session, replay: Path | None, simulate: bool) -> None:
         rig, mode = session.rig(), by_settings
     # A live daemon never waits on the network.
     daemon = Daemon(session.analyst(fetch=not rig.clock.live), rig, settings, session.settings_file)
-    daemon.run(mode)
+    if folders and replay:
+        mode = folders.before(mode)
+    daemon.run(mode, **(folders.services() if folders else {}))
     click.echo(f"Stored {counted(daemon.capture.stored, 'new frame')}.")
     if replay and session.feedback.stop.is_set():
         session.feedback.warn(f"{replay}: stopped before the end. Run it again to go on")

@@ -22,6 +22,10 @@ def is_photo(name: str) -> bool:
     return _split(name)[2] in PHOTO_ENDINGS and key_of(name) is None
 
 
+def is_annotation(name: str) -> bool:
+    return _split(name)[2] in (MASK_ENDING, ".json")
+
+
 def annotations_of(photo: str) -> list[str]:
     stem = photo.rpartition(".")[0]
     return [stem + MASK_ENDING, stem + ".json"]

@@ -8,12 +8,13 @@ from pathlib import Path
 from firmware.analysis import Analyst
 from firmware.feedback import Feedback
 from firmware.importing import import_paths
-from firmware.inbox.kin import annotations_of, family, is_photo, key_of
+from firmware.inbox.kin import annotations_of, family, is_annotation, is_photo, key_of
 from firmware.inbox.ledger import Entry, Ledger, Receipt, content_digest
 from firmware.inbox.listing import Signature, fence_round, list_files
 from store.errors import BadFileError
 from store.formats.fence import fenced
 from store.formats.files import blaming
+from store.formats.pose import POSE_ENDING
 from store.store import Store
 
 BATCH_FILES = 250  # a power cut costs one batch, read again
@@ -24,7 +25,7 @@ PHOTO_CHANGED = (
 )
 # Refusals that may lift although the file stays as it is.
 _MAY_LIFT = re.compile(
-    r"has no photo|could belong|could pair|half a pair|cannot be read|no such file|MB free"
+    r"has no (photo|classes|labelmap)|could belong|could pair|half a pair|cannot be read|no such file|MB free"
 )
 
 
@@ -71,18 +72,23 @@ class Taker:
         entries = ((name, self._ledger.get(name)) for name in sorted(files))
         return [Receipt(name, entry.taken, entry.note) for name, entry in entries if entry]
 
-    def take(self, files: dict[str, Signature], names: set[str]) -> None:
-        """Read `names`, and whatever else among `files` they bear on."""
+    def take(self, files: dict[str, Signature], names: set[str], gone: Collection[str] = ()) -> None:
+        """Read `names`, and whatever else among `files` they, or the files that are `gone`, bear on."""
         lists = {name.lower(): name for name in names}.items()
         keys = {key_of(name) for name in files}
         changed_keys = {key for key, name in lists if key in keys and self._is_changed(name)}
-        masks = {name for name in files if key_of(name) in changed_keys}
-        if any(map(is_photo, names)):
+        again = {name for name in files if key_of(name) in changed_keys}
+        if bereft := set(map(family, gone)):  # perhaps of the very file that they were refused for
+            again |= {it.file for it in self.receipts(files) if not it.taken and family(it.file) in bereft}
+        posed = {family(name) for name in names if is_photo(name)}
+        poses = [name for name in files if name.lower().endswith(POSE_ENDING) and family(name) in posed]
+        again |= {it.file for it in self.receipts(poses) if not it.taken}  # they came before their photos
+        if any(is_photo(name) or key in keys for key, name in lists):
             names = names | self.waiting(files)
         # The lists go last: until they are in the ledger, a restart still knows that their masks are due.
         last = {name for key, name in lists if key in changed_keys}
-        for batch in (*_batches((names | masks) - last), *_batches(last)):
-            self._take_batch(files, batch, masks)
+        for batch in (*_batches((names | again) - last), *_batches(last)):
+            self._take_batch(files, batch, again)
 
     def _is_changed(self, name: str) -> bool:
         entry = self._ledger.get(name)
@@ -91,7 +97,7 @@ class Taker:
     def _content(self, name: str) -> str:
         return "" if (self.top / name).is_symlink() else content_digest(self.top / name)
 
-    def _take_batch(self, files: dict[str, Signature], batch: list[str], masks: set[str]) -> None:
+    def _take_batch(self, files: dict[str, Signature], batch: list[str], again: set[str]) -> None:
         feedback = Aside(self._feedback)
         entries: dict[str, Entry] = {}
         due, changed = set(), set()
@@ -100,14 +106,14 @@ class Taker:
             content = "" if signature.obstacle else self._content(name)
             if old and content and old.content == content:
                 entries[name] = old._replace(signature=signature)
-                due |= {name} if name in masks or _may_lift(old) else set()
+                due |= {name} if name in again or _may_lift(old) else set()
             else:
                 entries[name] = Entry(
                     signature, content, not signature.obstacle, signature.obstacle or "read"
                 )
                 changed |= set() if signature.obstacle else {name}
         held = {family(name) for name in changed if self._hold_if_swapped(name, entries, changed, files)}
-        held |= self._still_held(due, files) - set(map(family, changed))
+        held |= self._still_held(files) - {family(name) for name in changed if is_annotation(name)}
         wanted = sorted(name for name in due | changed if family(name) not in held)
         entries |= {name: entries[name]._replace(taken=True, note="read") for name in wanted}
         for name, (taken, note) in self._outcomes(wanted, feedback).items():
@@ -128,9 +134,7 @@ class Taker:
         entries[name] = entries[name]._replace(taken=False, note=PHOTO_CHANGED)
         return True
 
-    def _still_held(self, due: set[str], files: Collection[str]) -> set[tuple[str, str]]:
-        if not due:
-            return set()
+    def _still_held(self, files: Collection[str]) -> set[tuple[str, str]]:
         return {family(it) for it in files if (entry := self._ledger.get(it)) and entry.note == PHOTO_CHANGED}
 
     def _outcomes(self, names: list[str], feedback: Aside) -> dict[str, tuple[bool, str]]:

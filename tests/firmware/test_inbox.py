@@ -1,0 +1,193 @@
+"""Synced folders, through the real daemon."""
+
+import csv
+import json
+import random
+import shutil
+import time
+from types import SimpleNamespace
+
+import pytest
+from PIL import Image
+
+from drivers.simulated import CLASSES, SITES
+from firmware.feedback import Feedback
+from firmware.inbox import take_once, taking
+from firmware.teaching import named_annotation
+from store.records import CLASS, FRAME, LESSON, VIEW
+from store.register import Register
+from store.store import Store
+
+BARN, SECOND, THIRD = list(SITES.values())[:3]
+
+
+def receipts(outbox):
+    path = outbox / "receipts.csv"
+    rows = csv.DictReader(path.read_text().splitlines()) if path.exists() else []
+    return {row["file"]: (row["status"], row["note"]) for row in rows}
+
+
+def until(condition):
+    give_up_s = time.monotonic() + 90
+    while not condition():
+        assert time.monotonic() < give_up_s
+        time.sleep(0.1)
+
+
+def contents(folder):
+    return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+
+def labelme(photo):
+    shape = {"label": "reed", "points": [[5, 5], [90, 90]], "shape_type": "rectangle"}
+    return json.dumps({"flags": {}, "shapes": [shape], "imagePath": photo})
+
+
+def lessons(store):
+    classes = Register(store.facts, CLASS)
+    return {fact.key: named_annotation(fact.value, classes).digest for fact in store.facts.all(LESSON)}
+
+
+def taker(store, folder):
+    analyst = SimpleNamespace(engine=SimpleNamespace(store=store, feedback=Feedback()))
+    return lambda: {receipt.file: receipt for receipt in take_once(analyst, folder)}
+
+
+@pytest.fixture
+def box(tmp_path):
+    (tmp_path / "in").mkdir()
+    with Store(tmp_path / "store") as store:
+        yield SimpleNamespace(store=store, folder=tmp_path / "in", take=taker(store, tmp_path / "in"))
+
+
+def test_a_live_daemon_follows_its_inbox(lookback, teaching, tmp_path):
+    inbox, outbox, settings = tmp_path / "in", tmp_path / "in/answers", tmp_path / "settings.toml"
+    settings.write_text('[sync]\ninbox = "in"\noutbox = "in/answers"\n[capture]\ninterval_s = 3600\n')
+    photo = (teaching / "lessons/0.jpg").read_bytes()
+    daemon = lookback.start("--settings", settings, "--board", "fake", "run")
+    try:
+        inbox.mkdir()
+        for name in ("0.labels.png", "classes.txt"):
+            shutil.copy(teaching / "lessons" / name, inbox)
+        for name in ("._1.jpg", ".syncthing.1.jpg.tmp", "1.sync-conflict-20260101-101010-ABCDEFG.jpg"):
+            shutil.copy(teaching / "lessons/1.jpg", inbox / name)
+        (inbox / "0.jpg").write_bytes(photo[:5000])
+        (inbox / "=1+1.doc").write_text("x")
+        until(lambda: "half-written" in receipts(outbox).get("0.jpg", ("", ""))[1])
+        (inbox / "0.jpg").write_bytes(photo)
+        until(lambda: receipts(outbox).get("0.jpg") == ("taken", "lesson"))
+        assert set(receipts(outbox)) == {"0.jpg", "0.labels.png", "classes.txt", "'=1+1.doc"}
+
+        inbox.rename(tmp_path / "away")
+        shutil.copytree(tmp_path / "away", tmp_path / "back", ignore=shutil.ignore_patterns("answers", "0.*"))
+        shutil.copytree(tmp_path / "back", inbox, dirs_exist_ok=True)
+        shutil.copytree(teaching / "places", inbox / "places")
+        until(lambda: [note for _, note in receipts(outbox).values()].count("view") == 4)
+    finally:
+        daemon.terminate()
+        errors = daemon.communicate(timeout=60)[1]
+    assert daemon.returncode == 0, errors
+    status = lookback.status()
+    assert (status["lessons"], status["places"]) == (1, 2)
+
+
+def test_a_guess_goes_out_and_only_its_correction_teaches(lookback, teaching, recording, tmp_path):
+    inbox, outbox = tmp_path / "inbox", tmp_path / "outbox"
+    shutil.copytree(teaching / "lessons", inbox)
+    (inbox / "bad.jpg").write_text("no photo")
+    before = contents(inbox)
+    lookback("run", "--replay", recording, "--inbox", inbox)
+    status = json.loads((outbox / "status.json").read_text())
+    assert contents(inbox) == before
+    assert (status["frames"], status["lessons"], status["files_refused"]) == (5, len(SITES), 1)
+    assert lookback.status()["pending"] == 0
+
+    corrected, untouched, edited_in_place, *_ = sorted((outbox / "to-annotate").glob("????????????.json"))
+    for guess in (corrected, untouched):
+        for path in guess.parent.glob(f"{guess.stem}.*"):
+            shutil.copy(path, inbox)
+    document = json.loads(corrected.read_text())
+    document["shapes"][0]["label"] = "reed"
+    (inbox / corrected.name).write_text(json.dumps(document))
+    edited_in_place.write_text(labelme(edited_in_place.stem + ".jpg"))
+    lookback("run", "--replay", recording, "--inbox", inbox)
+    assert lookback.status()["lessons"] == len(SITES) + 1
+    assert receipts(outbox)[corrected.name] == ("taken", "lesson")
+    assert not corrected.exists()
+    assert edited_in_place.read_text() == labelme(edited_in_place.stem + ".jpg")
+
+
+def test_no_link_or_reference_leads_out(box, teaching, tmp_path):
+    outside = shutil.copytree(teaching / "lessons", tmp_path / "outside")
+    (box.folder / "door").symlink_to(outside)
+    (box.folder / "link.jpg").symlink_to(outside / "0.jpg")
+    (box.folder / "link.json").write_text(labelme("link.jpg"))
+    (box.folder / "up.json").write_text(labelme("../outside/0.jpg"))
+    (box.folder / "through.json").write_text(labelme("door/0.jpg"))
+    (box.folder / "classes.txt").symlink_to(outside / "classes.txt")
+    for name in ("1.jpg", "1.labels.png"):
+        shutil.copy(outside / name, box.folder)
+    (box.folder / "SegmentationClass").mkdir()
+    (box.folder / "labelmap.txt").write_text("background:0,0,0::\n" + "".join(f"{it}:::\n" for it in CLASSES))
+    shutil.copy(outside / "2.jpg", tmp_path)
+    shutil.copy(outside / "2.labels.png", box.folder / "SegmentationClass/2.png")
+    assert {name for name, receipt in box.take().items() if receipt.taken} <= {"labelmap.txt"}
+    assert box.store.facts.count(LESSON) == box.store.facts.count(FRAME) == 0
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_any_order_of_arrival_teaches_the_same(box, teaching, tmp_path, seed):
+    files = sorted(path for path in teaching.rglob("*") if path.is_file())
+    random.Random(seed).shuffle(files)
+    for path in files:
+        target = box.folder / path.relative_to(teaching)
+        target.parent.mkdir(parents=True, exist_ok=True)
+        if path.suffix != ".txt":
+            target.write_bytes(path.read_bytes()[: path.stat().st_size // 2])
+            box.take()
+        shutil.copy(path, target)
+        box.take()
+    assert all(receipt.taken for receipt in box.take().values())
+    with Store(tmp_path / "at-once") as store:
+        taker(store, teaching)()
+        assert lessons(box.store) == lessons(store) != {}
+        assert box.store.facts.count(VIEW) == store.facts.count(VIEW) == 2
+
+
+def test_edits_replace_and_never_add(box, field):
+    field.lesson(box.folder / "a.jpg", BARN)
+    box.take()
+    first = lessons(box.store)
+    (box.folder / "classes.txt").write_text("\n".join(f"{name} 2" for name in CLASSES))
+    box.take()
+    renamed = lessons(box.store)
+    assert renamed.keys() == first.keys()
+    assert renamed != first
+
+    Image.open(box.folder / "a.jpg").save(box.folder / "a.jpg", quality=50)
+    assert box.take()["a.jpg"].note == taking.PHOTO_CHANGED
+    (box.folder / "a.pose.json").write_text('{"hfov_deg": 50}')
+    (box.folder / "classes.txt").write_text("\n".join(CLASSES))
+    box.take()
+    assert lessons(box.store) == renamed
+
+    field.lesson(box.folder / "a.jpg", SECOND)
+    assert box.take()["a.jpg"].note == "lesson"
+    assert len(lessons(box.store)) == 2
+
+
+def test_an_old_file_that_returns_does_not_undo_its_correction(box, field, tmp_path, monkeypatch):
+    field.lesson(box.folder / "old/a.jpg", THIRD)
+    box.take()
+    shutil.copy(box.folder / "old/a.jpg", box.folder)
+    (box.folder / "a.json").write_text(labelme("a.jpg"))
+    box.take()
+    corrected = lessons(box.store)
+    (box.folder / "old").rename(tmp_path / "old")
+    box.take()
+    shutil.copytree(tmp_path / "old", box.folder / "old")
+    box.take()
+    assert lessons(box.store) == corrected
+
+    monkeypatch.setattr(taking, "content_digest", lambda path: pytest.fail(f"{path} was read again"))
+    assert len(box.take()) == 6
