@@ -6,27 +6,60 @@ from store.errors import LookbackError
 from store.fact import UNDO, Draft, Fact
 from store.facts import Facts
 from store.names import counted
-from store.records import CLASS, LESSON, MOVING, PLACE, REFUSAL, VIEW, VISIT, fate_of, listing_of
+from store.records import (
+    CLASS,
+    DELETION,
+    ERASURE,
+    FRAME,
+    LESSON,
+    MOVING,
+    PLACE,
+    REFUSAL,
+    VIEW,
+    VISIT,
+    fate_of,
+    listing_of,
+    shots_in,
+)
 
 
 def undo(facts: Facts) -> str:
-    """Take back the last action that still counts, and say what it was."""
+    """Take back the last action made in this store that still counts, and say what it was."""
     if (action := facts.index.last_action()) is None:
         raise LookbackError("there is nothing to undo")
     described = _describe(facts, action)
     facts.commit([Draft(UNDO, action, True)])
+    _check_photos(facts, action, described)
     return described
 
 
 def redo(facts: Facts) -> str:
-    if (last := max(facts.all(UNDO), key=lambda fact: fact.id, default=None)) is None:
+    ours = (fact for fact in facts.all(UNDO) if not fact.merged and facts.index.action(fact.key))
+    if (last := max(ours, key=lambda fact: fact.id, default=None)) is None:
         raise LookbackError("there is nothing to redo")
     facts.commit([Draft(UNDO, last.key, None)])
-    return _describe(facts, last.key)
+    described = _describe(facts, last.key)
+    _check_photos(facts, last.key, described)
+    return described
+
+
+def _check_photos(facts: Facts, action: str, described: str) -> None:
+    """What purge has settled stays so. The action is passed all the same, or it would bar the way."""
+    for fact in facts.index.action(action) if facts.count(ERASURE) else ():
+        history = facts.index.history(FRAME if fact.kind == DELETION else fact.kind, fact.key)
+        erasures = (facts.get(ERASURE, shot["photo"]) for each in history for shot in shots_in(each))
+        if any(erasure and erasure.id > fact.id for erasure in erasures):
+            raise LookbackError(
+                f"passed over {described}: Lookback cannot bring back a photo that purge has erased"
+            )
 
 
 def _describe(facts: Facts, action: str) -> str:
     done = [fact for fact in facts.index.action(action) if fact.kind != REFUSAL]
+    if deleted := sum(fact.kind == DELETION for fact in done):
+        return f"the deletion of {counted(deleted, 'frame')}"
+    if done[0].kind in (CLASS, PLACE, fate_of(CLASS), fate_of(PLACE)):
+        return _describe_one(facts, done[0])  # any others only keep its namesakes with it
     if done[0].kind == VISIT:
         place = facts.get(PLACE, done[0].value["place"] or "")
         return "the filing of a frame under " + (f'"{place.value}"' if place else "no place")

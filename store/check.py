@@ -11,6 +11,7 @@ from store.errors import DamageError
 from store.fact import Fact
 from store.facts import FACTS_PER_TRANSACTION
 from store.index import Index
+from store.needs import deleted_photos, unneeded
 from store.records import shots_in
 from store.store import Store
 
@@ -28,7 +29,8 @@ def find_damage(store: Store) -> Iterator[str]:
         finally:
             rebuilt.close()
     yield from faults
-    for photo in sorted(photos):
+    absent = {photo for photo in deleted_photos(store.facts) if not store.photos.path(photo).exists()}
+    for photo in sorted(photos - unneeded(store.facts, absent)):
         try:
             store.photos.get(photo)
         except DamageError as damage:

@@ -1,7 +1,7 @@
 """What can be made again. Each value carries a stamp of its inputs; stale or damaged, it reads as absent."""
 
 import shutil
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from pathlib import Path
 
@@ -48,6 +48,16 @@ class Derived:
 
     def put_large(self, key: str, stamp: str, value: bytes) -> None:
         write_whole(self._folder / key, _stamped(stamp, value))
+
+    def drop(self, keys: Iterable[str]) -> None:
+        with self._db.env.begin(write=True) as txn:
+            for key in keys:
+                txn.delete(key.encode(), db=self._db.tables["values"])
+
+    def drop_large(self, unwanted: Callable[[Path], bool]) -> None:
+        for path in list(self._folder.glob("*/**/*")):
+            if path.is_file() and not path.name.startswith(".") and unwanted(path):
+                path.unlink(missing_ok=True)
 
     def close(self) -> None:
         self._db.close()

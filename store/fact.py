@@ -1,7 +1,7 @@
 """The one shape of everything that a store knows."""
 
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from store.checksum import seal, to_json, unseal
@@ -30,6 +30,7 @@ class Fact:
     key: str
     value: Any
     action: str | None = None  # what one undo takes back, named by the id of its first fact
+    merged: bool = field(default=False, compare=False)  # it came from another store, so is not ours to undo
 
     @staticmethod
     def make_id(counter: int, writer: str) -> str:
@@ -41,7 +42,7 @@ class Fact:
         return int(self.id.partition("-")[0])
 
     def encode(self) -> bytes:
-        return seal(to_json(vars(self)))
+        return seal(to_json({name: part for name, part in vars(self).items() if name != "merged" or part}))
 
     @classmethod
     def decode(cls, sealed: bytes, where: object) -> "Fact":

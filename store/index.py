@@ -10,16 +10,21 @@ from store.checksum import digest, seal, to_json, unseal
 from store.database import Database, Transaction
 from store.errors import DamageError
 from store.fact import UNDO, Fact
-from store.records import names_in
+from store.joining import JOINED, joined
+from store.names import fold, followed
+from store.records import CLASS, DELETION, FRAME, LESSON, PLACE, UNLEARNED, VIEW, VISIT, fate_of, names_in
 
 TABLES = (
     "facts",  # id -> the fact's line of the log
     "history",  # kind/key/id -> nothing
     "standing",  # kind/key -> id
-    "actions",  # action/id -> nothing
+    "actions",  # action/id -> nothing, or MERGED
     "uses",  # kind/key/id -> nothing, for each standing fact that refers to a class or a place
+    "names",  # kind/digest of a folded name/id -> the class or place that has it
     "summary",
 )
+MERGED = b"merged"
+BARS = {DELETION: (FRAME, VISIT), UNLEARNED: (VIEW,)}  # the kinds that each holds down, under the same key
 
 
 @dataclass
@@ -29,6 +34,7 @@ class Summary:
     counts: dict[str, int] = field(default_factory=dict)  # of standing facts, by kind
     used: dict[str, int] = field(default_factory=dict)  # of the names with any use, by kind
     digests: dict[str, int] = field(default_factory=dict)  # the XOR of standing facts' digests
+    twins: dict[str, list[str]] = field(default_factory=dict)  # ids that share a name, latest named last
 
 
 def _key(*parts: str) -> bytes:
@@ -50,7 +56,26 @@ class Index:
 
     def entries(self) -> Iterator[tuple[str, bytes, bytes]]:
         """Every table, key and value. Two indices of the same log give the same ones."""
-        return ((table, key, value) for table in TABLES for key, value in self._db.walk(table))
+        entries = ((table, key, value) for table in TABLES for key, value in self._db.walk(table))
+        # A joined lesson's PNG may be packed otherwise by a later Pillow.
+        return (each for each in entries if each[0] != "facts" or JOINED.encode() not in each[1])
+
+    def find(self, fact_id: str) -> Fact | None:
+        line = self._db.get("facts", _key(fact_id))
+        return Fact.decode(line, self.path) if line else None
+
+    def said(self, kind: str) -> Iterator[Fact]:
+        """Every fact of a kind, standing or not."""
+        keys = (key for key, _ in self._db.walk("history", _key(kind, "")))
+        return (self.fact(key.rpartition(b"/")[2].decode()) for key in keys)
+
+    def namesakes(self, kind: str) -> dict[str, str]:
+        """For each class or place that shares its name with another, the one that it counts as."""
+        groups = [ids for name, ids in self.summary().twins.items() if name.startswith(f"{kind}/")]
+        fated = map(self.fact, self.standing_ids(fate_of(kind))) if groups else ()
+        fates = {fact.key: fact.value["into"] for fact in fated}
+        free = ([key for key in ids if followed(fates, key) == key] for ids in groups)
+        return {key: ids[-1] for ids in free for key in ids[:-1]}
 
     def standing(self, kind: str, key: str) -> Fact | None:
         fact_id = self._db.get("standing", _key(kind, key))
@@ -78,17 +103,19 @@ class Index:
     def history(self, kind: str, key: str) -> list[Fact]:
         """All that was ever said of one key, oldest first."""
         with self._db.env.begin() as txn:
-            return self._listed(txn, "history", _key(kind, key, ""))
+            said = self._listed(txn, "history", _key(kind, key, ""))
+            standing = txn.get(_key(kind, key), db=self._db.tables["standing"]) or b""
+            return [*said, self._fact(txn, standing)] if JOINED.encode() in standing else said
 
     def action(self, action: str) -> list[Fact]:
         with self._db.env.begin() as txn:
             return self._listed(txn, "actions", _key(action, ""))
 
     def last_action(self) -> str | None:
-        """The latest that is not undone."""
+        """The latest that was made in this store and is not undone."""
         with self._db.env.begin() as txn:
-            keys = txn.cursor(self._db.tables["actions"]).iterprev(values=False)
-            actions = (key.decode().partition("/")[0] for key in keys)
+            keys = txn.cursor(self._db.tables["actions"]).iterprev()
+            actions = (key.decode().partition("/")[0] for key, origin in keys if origin != MERGED)
             return next((each for each in actions if not self._is_undone(txn, each)), None)
 
     def uses(self, kind: str, key: str) -> list[Fact]:
@@ -114,7 +141,7 @@ class Index:
                 txn.put(_key(fact.id), fact.encode(), db=tables["facts"])
                 txn.put(_key(fact.kind, fact.key, fact.id), b"", db=tables["history"])
                 if fact.action:
-                    txn.put(_key(fact.action, fact.id), b"", db=tables["actions"])
+                    txn.put(_key(fact.action, fact.id), MERGED if fact.merged else b"", db=tables["actions"])
                 self._settle(txn, summary, fact.kind, fact.key)
                 if fact.kind == UNDO:
                     for touched in self._listed(txn, "actions", _key(fact.key, "")):
@@ -146,14 +173,45 @@ class Index:
         if before := txn.pop(_key(kind, key), db=standing):
             self._tally(txn, summary, self._fact(txn, before), -1)
         history = self._listed(txn, "history", _key(kind, key, ""))
-        last = next((fact for fact in reversed(history) if not self._is_undone(txn, fact.action)), None)
-        if last and last.value is not None:
-            txn.put(_key(kind, key), _key(last.id), db=standing)
-            self._tally(txn, summary, last, +1)
+        if counting := [fact for fact in history if self._counts(txn, fact)]:
+            last = joined(counting) if kind == LESSON else counting[-1]
+            if kind in (CLASS, PLACE):  # another device's first use of the old name takes no renaming back
+                last = max(counting, key=lambda fact: (bool(fact.action), fact.id))
+            if JOINED in last.id:
+                txn.put(_key(last.id), last.encode(), db=self._db.tables["facts"])
+            if last.value is not None:
+                txn.put(_key(kind, key), _key(last.id), db=standing)
+                self._tally(txn, summary, last, +1)
+        for barred in BARS.get(kind, ()):
+            self._settle(txn, summary, barred, key)
+
+    def _counts(self, txn: Transaction, fact: Fact) -> bool:
+        if self._is_undone(txn, fact.action):
+            return False
+        if fact.kind == VIEW and not (fact.value and fact.value.get("from_visit")):
+            return True
+        bars = (bar for bar, kinds in BARS.items() if fact.kind in kinds)
+        return not any(txn.get(_key(bar, fact.key), db=self._db.tables["standing"]) for bar in bars)
+
+    def _note_name(self, txn: Transaction, summary: Summary, fact: Fact, change: int) -> None:
+        name = f"{fact.kind}/{digest(fold(fact.value))}"
+        if change > 0:
+            txn.put(_key(name, fact.id), _key(fact.key), db=self._db.tables["names"])
+        else:
+            txn.delete(_key(name, fact.id), db=self._db.tables["names"])
+        before = summary.twins.pop(name, None)
+        if len(ids := [key.decode() for _, key in self._db.under(txn, "names", _key(name, ""))]) > 1:
+            summary.twins[name] = ids
+        for twins in filter(None, (before, summary.twins.get(name))):  # results go stale as by a fate
+            fate = fate_of(fact.kind)
+            summary.digests[fate] = summary.digests.get(fate, 0) ^ int(digest(twins), 16)
 
     def _tally(self, txn: Transaction, summary: Summary, fact: Fact, change: int) -> None:
         summary.counts[fact.kind] = summary.counts.get(fact.kind, 0) + change
-        summary.digests[fact.kind] = summary.digests.get(fact.kind, 0) ^ int(digest(fact.key, fact.value), 16)
+        content = digest(fact.key, fact.id if JOINED in fact.id else fact.value)
+        summary.digests[fact.kind] = summary.digests.get(fact.kind, 0) ^ int(content, 16)
+        if fact.kind in (CLASS, PLACE):
+            self._note_name(txn, summary, fact, change)
         for kind, key in names_in(fact):
             was_used = self._is_used(txn, kind, key)
             if change > 0:

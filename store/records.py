@@ -18,6 +18,9 @@ CLASS = "class"  # a name
 PLACE = "place"  # a name
 VISIT = "visit"  # Visit, under its frame's key
 SITE = "place-site"  # Site, under a place's id
+DELETION = "deletion"  # its photo's digest, under a frame's key: that frame and its visit never stand
+UNLEARNED = "view-deletion"  # True, under a photo's digest: no view that a visit made of it stands
+ERASURE = "erasure"  # True, under the digest of a photo that was purged
 MOVING = "class-moving"  # whether a class moves, and so is no landmark
 
 

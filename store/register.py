@@ -6,7 +6,7 @@ from itertools import count
 from store.checksum import digest
 from store.fact import Draft
 from store.facts import Facts
-from store.names import fold, tidy
+from store.names import fold, followed, tidy
 from store.records import fate_of, listing_of
 
 
@@ -23,19 +23,12 @@ class Roll:
         self._fates: dict[str, str | None] = {
             fact.key: fact.value["into"] for fact in facts.all(fate_of(kind))
         }
+        self._fates.update(facts.index.namesakes(kind))
         self._listed = {fact.key for fact in facts.all(listing_of(kind))}
 
     def current(self, key: str) -> str | None:
         """What an id counts as after merges; None if that was removed."""
-        trail = [key]
-        while trail[-1] in self._fates:
-            into = self._fates[trail[-1]]
-            if into is None:
-                return None
-            if into in trail:  # two devices merged the same two, in opposite directions
-                return min(trail[trail.index(into) :])
-            trail.append(into)
-        return trail[-1]
+        return followed(self._fates, key)
 
     def members(self, key: str) -> list[str]:
         """An id, and those that were merged into it."""

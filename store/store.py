@@ -51,9 +51,13 @@ def _claim(folder: Path) -> None:
         if names and not marker.exists():
             raise LookbackError(f"{folder}: holds other files and is not a store. Name a new or empty folder")
         write_whole(marker, json.dumps({"format": FORMAT}).encode())
+    check_format(folder, marker.read_bytes(), marker)
+
+
+def check_format(folder: Path, marking: bytes, marker: object) -> None:
     try:
-        version = int(json.loads(marker.read_bytes())["format"])
-    except (ValueError, KeyError, TypeError) as error:
+        version = int(json.loads(marking)["format"])
+    except (ValueError, KeyError, TypeError, OverflowError, RecursionError) as error:
         raise DamageError(f"{marker}: damaged") from error
     if version != FORMAT:
         raise LookbackError(
