@@ -14,7 +14,10 @@ from firmware.handheld.places import places
 from firmware.handheld.status import summary
 from firmware.handheld.teaching import teach
 from firmware.handheld.ui import Flow, Ui
+from firmware.handheld.whereabouts import still_to_do
 from store.errors import LookbackError
+from store.records import PLACE
+from store.register import Roll
 
 REFRESH_S = 600.0  # how often an idle home screen looks for news
 
@@ -46,7 +49,8 @@ def home(ui: Ui) -> Flow | None:
         if any(stick.is_paired(ui.store, each) for each in plugged):
             page = Page("USB stick", ["Photo", "Copy", None, "Back"], ["Copy the new photos to it?"])
             return {"Photo": look, "Copy": copy_to_stick}.get(ui.ask(page) or "")
-    page = Page("Lookback", list(flows), summary(ui))
+    to_do = [still_to_do(ui)] if Roll(ui.store.facts, PLACE).count() else []
+    page = Page("Lookback", list(flows), [*to_do, *summary(ui)])
     return flows.get(ui.ask(page, timeout_s=REFRESH_S, until=lambda: stick.sticks() != plugged) or "")
 
 

@@ -5,6 +5,7 @@ from contextlib import closing
 from firmware import calibrating, stick
 from firmware.handheld.clock import clock
 from firmware.handheld.page import Page
+from firmware.handheld.review import review
 from firmware.handheld.status import status
 from firmware.handheld.ui import Flow, Ui
 from store.errors import LookbackError
@@ -14,8 +15,6 @@ STEPS_OF_PROGRESS = 5  # each costs a refresh
 
 
 def more(ui: Ui) -> Flow | None:
-    from firmware.handheld.review import review
-
     flows: dict[str, Flow] = {
         "Copy to stick": copy_to_stick,
         "Review photos": review,
@@ -36,7 +35,11 @@ def copy_to_stick(ui: Ui) -> Flow | None:
     if folder is None:
         raise LookbackError("This stick is not paired. The owner pairs it with: lookback stick pair")
     ui.show(Page("Copying", [], ["Leave the stick in."]))
-    ui.tell("Copied", str(stick.copy_home(ui.analyst, folder, ui.analyst.engine.feedback)))
+    try:
+        *before, last = stick.copy_home(ui.analyst, folder, ui.analyst.engine.feedback).lines()
+    except stick.StickError as error:
+        raise LookbackError(f"The stick {error.cause}") from error
+    ui.tell("Copied", last, *before)
     return None
 
 

@@ -2,6 +2,7 @@ from dataclasses import replace
 from datetime import UTC, datetime
 
 from drivers.fakes.system import FakeSystem
+from firmware import stick
 from firmware.settings_file import load
 from store.records import FRAME
 
@@ -78,3 +79,15 @@ def test_switching_off_asks_first_and_leaves_a_true_page(switch_on):
         ranger.press("Off")
         ranger.until(ranger.daemon.stop.is_set)
         assert system.halted and ranger.ui.page.title == "Switched off"
+
+
+def test_one_key_copies_to_a_paired_stick(switch_on, tmp_path, monkeypatch):
+    monkeypatch.setenv("LOOKBACK_STICKS", str(tmp_path / "media"))
+    with switch_on() as ranger:
+        ranger.daemon.capture.take().result()
+        (tmp_path / "stick").mkdir(), (tmp_path / "media").mkdir()
+        stick.pair(ranger.store, tmp_path / "stick")
+        (tmp_path / "stick").rename(tmp_path / "media/sda1")
+        ranger.press("Copy")
+        ranger.sees("Safe to remove")
+        assert list((tmp_path / "media/sda1").rglob("frames.csv"))
