@@ -9,6 +9,7 @@ from pathlib import Path
 
 from firmware.feedback import Feedback
 from firmware.guesses import was_guessed
+from firmware.listing import Lister
 from firmware.shots import keep_photo, measured_with
 from firmware.stored_photos import StoredPhotos
 from firmware.teaching import Teacher, named_annotation
@@ -18,21 +19,25 @@ from store.formats.annotation import Annotation, overlaid
 from store.formats.companions import FoundLesson, real_path
 from store.formats.folders import FoundPhoto, FoundView, read_annotation, sort_out
 from store.formats.labelme import embedded_photo
+from store.formats.lists import FoundList, read_list, take_lists
 from store.formats.photo import Photo, read_photo
+from store.formats.table import Skipped
 from store.formats.voc import FoundVoc, read_voc, take_voc
 from store.formats.walk import walk
-from store.records import CLASS, FRAME, LESSON, Shot, content_of, has_pose
+from store.records import CLASS, FRAME, LESSON, PLACE, Shot, content_of, has_pose
 from store.register import Register
 from store.store import Store
 
 KNOWN = "already known"
 
-Item = FoundLesson | FoundView | FoundPhoto | FoundVoc | BadFileError
+Item = FoundList | FoundLesson | FoundView | FoundPhoto | FoundVoc | BadFileError
 
 
 @dataclass
 class Imported:
-    counts: Counter[str] = field(default_factory=Counter)  # "frame", "lesson", "view" and "unchanged"
+    counts: Counter[str] = field(
+        default_factory=Counter
+    )  # "frame", "lesson", "view", "class", "place", "unchanged"
     found: int = 0
     views: dict[str, Path] = field(default_factory=dict)  # the file of each new view, by its key
     # What became of each file that was read: "frame", "lesson", "view", KNOWN... or why it was refused.
@@ -68,6 +73,7 @@ class Importer:
         self._store, self._feedback = store, feedback
         self._teacher, self._confirmed = Teacher(store), confirmed
         self._stored = StoredPhotos(store)
+        self._lister = Lister(store.facts)
         self._seen: dict[tuple[str, str], tuple[Path, object]] = {}
         self._unpacked: tuple[Path, Path] | None = None
         self.imported = Imported()
@@ -77,20 +83,23 @@ class Importer:
         """Import all but the zips, which are returned. `archive` is the zip that the one path came out of."""
         paths = list(paths)
         folders, masks, archives = take_voc(walk(paths), archive)
+        folders, lists = take_lists(folders)
         taken = {real_path(mask.photo) for mask in masks if mask.photo}
         rest = [
             each
             for each in sort_out(folders)
             if not (isinstance(each, FoundPhoto) and real_path(each.path) in taken)
         ]
-        self.imported.found += len(rest) + len(masks)
+        self.imported.found += len(lists) + len(rest) + len(masks)
         self._unpacked = (paths[0], archive) if archive else None
-        everything: list[Item] = [*rest, *masks]
+        everything: list[Item] = [*lists, *rest, *masks]
         for found in self._feedback.progress(everything, "Importing"):
             with self.one_item(_files_of(found)):
                 if isinstance(found, BadFileError):
                     raise found
-                if isinstance(found, FoundVoc):
+                if isinstance(found, FoundList):
+                    self.names(found)
+                elif isinstance(found, FoundVoc):
                     self.voc(found)
                 elif isinstance(found, FoundLesson):
                     self.lesson(found)
@@ -128,6 +137,24 @@ class Importer:
         for path in map(self._shown, files):
             self.imported.receipts[path] = cause
             self.imported.refused.add(path)
+
+    def names(self, found: FoundList) -> None:
+        bad_rows: list[BadFileError] = []
+        skipped = Skipped(self._shown(found.path), bad_rows.append)
+        entries = read_list(found, skipped)
+        changed = self._lister.take(found.kind, entries, skipped)
+        skipped.finish()
+        self.imported.counts[found.kind if changed else "unchanged"] += changed or 1
+        outcome = ["class list" if found.kind == CLASS else "table of places"] if changed else [KNOWN]
+        if found.kind == PLACE and entries and "position" not in entries[0].columns:
+            self._feedback.warn(
+                f"{self._shown(found.path)}: has no columns lat and lon, so gives no position"
+            )
+        for error in bad_rows:
+            self._feedback.fail(error)
+        self.outcome = "; ".join(
+            [*(outcome if entries else ["no row to take"]), *(it.cause for it in bad_rows)]
+        )
 
     def photo(self, found: FoundPhoto) -> None:
         self._frame(read_photo(found.path), found.path)

@@ -7,8 +7,14 @@ import click
 from firmware import undoing
 from firmware.cli.session import Session, json_option
 from store.names import counted
-from store.records import CLASS, LESSON
+from store.records import CLASS, LESSON, PLACE, Site
 from store.register import Register
+
+
+def site_text(site: Site) -> list[str]:
+    position = ["{:.6f}, {:.6f}".format(*site["position"])] if "position" in site else []
+    note = "".join(each if each.isprintable() else " " for each in site.get("note", ""))
+    return position + ([note] if note else [])
 
 
 def add_naming_commands(group: click.Group, kind: str, taught_by: str, examples: tuple[str, str]) -> None:
@@ -23,8 +29,14 @@ def add_naming_commands(group: click.Group, kind: str, taught_by: str, examples:
     @json_option
     @click.pass_obj
     def list_(session: Session, as_json: bool) -> None:
+        from firmware.listing import site_of
+
         facts = session.store.facts
         register = Register(facts, kind)
+        sites = {
+            name: site_of(facts, register, key) if kind == PLACE else Site()
+            for key, name in register.live().items()
+        }
         counts = {
             name: len(
                 {
@@ -38,11 +50,16 @@ def add_naming_commands(group: click.Group, kind: str, taught_by: str, examples:
         }
         if as_json:
             click.echo(
-                json.dumps([{"name": name, f"{taught_by}s": number} for name, number in counts.items()])
+                json.dumps(
+                    [
+                        {"name": name, f"{taught_by}s": number, **sites[name]}
+                        for name, number in counts.items()
+                    ]
+                )
             )
             return
         for name, number in counts.items():
-            click.echo(f"{name}: {counted(number, taught_by)}")
+            click.echo("; ".join([f"{name}: {counted(number, taught_by)}", *site_text(sites[name])]))
 
     @group.command(help=helped(f"Add {group.name} that have no {taught_by} yet.", f"add {one} {other}"))
     @click.argument("names", nargs=-1, required=True, metavar="NAME...")

@@ -5,7 +5,7 @@ import math
 
 import click
 
-from firmware.cli.naming import add_naming_commands
+from firmware.cli.naming import add_naming_commands, site_text
 from firmware.cli.session import Session, json_option
 from store.records import PLACE, VIEW
 from store.register import Register
@@ -24,18 +24,22 @@ add_naming_commands(places, PLACE, VIEW, ("Gate", "'North gate'"))
 @json_option
 @click.pass_obj
 def show(session: Session, name: str, as_json: bool) -> None:
-    """Show a place's views and their landmarks. Each view's first photo comes first.
+    """Show a place's position, note, views and landmarks. Each view's first photo comes first.
 
     \b
     Example:
       lookback places show "North meadow" --json
     """
+    from firmware.listing import site_of
     from firmware.naming import existing
     from firmware.visiting import views_of
 
     store, views = session.store, session.analyst().views
     register = Register(store.facts, PLACE)
     place, shown = existing(register, name), []
+    site = site_of(store.facts, register, place)
+    for line in () if as_json else site_text(site):
+        click.echo(line)
     for view in (each for facts in views_of(store, place).values() for each in facts):
         bundle = views.described(view)
         landmarks = [
@@ -49,7 +53,7 @@ def show(session: Session, name: str, as_json: bool) -> None:
             click.echo(f"{view.value['name']}: {len(landmarks)} landmarks, {deep} with depth", nl=False)
             click.echo("".join(f"\n  {photo}" for photo in photos))
     if as_json:
-        click.echo(json.dumps({"name": register.name(place), "views": shown}))
+        click.echo(json.dumps({"name": register.name(place), **site, "views": shown}))
 
 
 @places.command()

@@ -20,7 +20,8 @@ def import_(session: Session, paths: tuple[Path, ...]) -> None:
     """Take in photos, lessons and places.
 
     A photo with NAME.labels.png and classes.txt, or with a labelme NAME.json, is a lesson. One under
-    places/PLACE/ is a view of that place. Any other is a frame. Importing twice changes nothing.
+    places/PLACE/ is a view of that place. Any other is a frame. classes.txt alone is a list of classes,
+    and places.csv a table of places (name, lat, lon, note). Importing twice changes nothing.
 
     \b
     Example:
@@ -35,6 +36,8 @@ def import_(session: Session, paths: tuple[Path, ...]) -> None:
     if not imported.found:
         session.feedback.warn(f"{', '.join(map(str, paths))}: nothing to import")
     new = ", ".join(counted(counts[noun], noun) for noun in ("frame", "lesson", "view"))
+    if counts[PLACE]:
+        new += f", {counted(counts[PLACE], PLACE)} from a table"
     click.echo(
         f"Imported {new}"
         + (f"; {counts['unchanged']} already known, or taken back before." if counts["unchanged"] else ".")

@@ -5,7 +5,7 @@ import csv
 import json
 import re
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from itertools import islice
 from pathlib import Path
@@ -19,19 +19,33 @@ MAX_TITLE_LINES = 100
 MAX_LINE_LENGTH = 100_000
 MAX_ROW_LINES = 50  # a quoted cell may hold line breaks
 MAX_REPORTS = 5
+SEPARATORS = ",;\t|"
 
 _COLUMN = re.compile(r"#?\s*(.*?)\s*(?:[(\[]\s*(.*?)\s*[)\]])?", re.DOTALL)  # "name" or "name (unit)"
 _NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?")
 
 
+class NoHeaderError(BadFileError):
+    pass
+
+
 class Table:
     """The rows below a header, one at a time. A row that cannot be used is skipped and reported."""
 
-    def __init__(self, path: Path, file: TextIO, required: Sequence[str], optional: Sequence[str]) -> None:
-        self.path = path
+    def __init__(
+        self,
+        path: Path,
+        file: TextIO,
+        required: Sequence[str],
+        optional: Sequence[str],
+        headings: Mapping[str, str] | None = None,
+        known_by: Sequence[str] = (),
+    ) -> None:
+        """`headings` has the words that may head each column. The header must also have those `known_by`."""
+        self.path, self._headings = path, headings or {}
         self._file, self._line = file, 0
         self._ahead: deque[str] = deque()
-        self._separator, header = self._find_header(required)
+        self._separator, header = self._find_header([*required, *known_by])
         names = [name for name, _ in header]
         for name in (*required, *optional):
             if names.count(name) > 1:
@@ -87,15 +101,23 @@ class Table:
     def _find_header(self, required: Sequence[str]) -> tuple[str, list[tuple[str, str]]]:
         missing = list(required)
         for text in islice(iter(self._next_line, ""), MAX_TITLE_LINES):
-            for separator in ",;\t":
-                header = [_name_and_unit(cell) for cell in _cells_of_line(text, separator)]
+            for separator in SEPARATORS:
+                header = self._renamed([_name_and_unit(cell) for cell in _cells_of_line(text, separator)])
                 absent = [name for name in required if name not in dict(header)]
                 if not absent:
                     return separator, header
                 missing = min(missing, absent, key=len)
-        raise BadFileError(
+        raise NoHeaderError(
             self.path, f"has no column {', '.join(missing)}; its header needs {','.join(required)}"
         )
+
+    def _renamed(self, header: list[tuple[str, str]]) -> list[tuple[str, str]]:
+        plain = [re.sub(r"[\W_]", "", name) for name, _ in header]
+        names: dict[str, str] = {}
+        for column, words in self._headings.items():
+            if word := next((it for it in words.split() if it in plain and it not in names), None):
+                names[word] = column
+        return [(names.get(word, name), unit) for word, (name, unit) in zip(plain, header, strict=True)]
 
 
 def _cells_of_line(text: str, separator: str) -> list[str]:
