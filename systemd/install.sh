@@ -145,6 +145,7 @@ uninstall_lookback() {
     fi
     rm -rf "${PLACES[@]}" $BACKOFF /etc/modules-load.d/lookback.conf $PROGRAM /var/cache/lookback
     [ ! -f $BOOT_CONFIG ] || write_boot_block
+    rmdir /media/lookback/* /media/lookback 2>/dev/null || true # never what is on a stick
     if booted; then systemctl daemon-reload; fi
     echo "Lookback is removed. Your data is still in $DATA, and the user lookback still owns it."
 }

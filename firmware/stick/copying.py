@@ -13,10 +13,13 @@ from filelock import FileLock, Timeout
 from firmware.analysis import Analyst
 from firmware.exporting import export
 from firmware.feedback import Feedback
+from firmware.inbox import take_once
+from firmware.merging import write_bundle
 from firmware.model import NoModelError
 from firmware.stick.album import copy_photos
 from firmware.stick.pairing import INBOX, StickError, is_paired, writing_to
 from store.disk import write_whole
+from store.formats.table import write_table
 from store.names import counted
 from store.records import FRAME
 from store.store import Store
@@ -28,16 +31,17 @@ _PARTIAL = re.compile(r"\.[0-9a-f]{16}\.part")
 class Copied:
     folder: Path  # this device's own, on the stick
     photos: int = 0  # the new ones
+    taken: int = 0  # files of its inbox that now count
     problems: list[str] = field(default_factory=list)  # what was left out
 
     def lines(self) -> list[str]:
-        return [f"Copied {counted(self.photos, 'new photo')}.", *self.problems, "Safe to remove the stick."]
+        inbox = [f"{counted(self.taken, 'inbox file')} taken."] if self.taken else []
+        photos = f"Copied {counted(self.photos, 'new photo')}."
+        return [photos, *inbox, *self.problems, "Safe to remove the stick."]
 
 
 def copy_home(analyst: Analyst, folder: Path, feedback: Feedback) -> Copied:
     """Fill a paired stick and take in its inbox. All is on the stick when this returns, or it raises."""
-    from firmware.inbox import take_once
-
     store = analyst.engine.store
 
     def check() -> None:  # else the stick's folders could be made again on the card, or on the next stick
@@ -53,13 +57,15 @@ def copy_home(analyst: Analyst, folder: Path, feedback: Feedback) -> Copied:
         if (folder / INBOX).is_symlink():
             copied.problems.append("Its inbox is a link, and was not read.")
         elif (folder / INBOX).is_dir():
-            take_once(analyst, folder / INBOX)
+            before = feedback.failures
+            _take_inbox(analyst, folder / INBOX, copied, check)
+            failures += feedback.failures - before  # those have receipts
         if store.facts.count(FRAME) != frames:
             copied.photos += copy_photos(store, own / "photos", feedback, check)
         _copy_rest(analyst, copied, feedback, check, tables=True)
         check()
     if failed := feedback.failures - failures:
-        copied.problems.append(f"{counted(failed, 'file')} could not be used.")
+        copied.problems.append(f"{counted(failed, 'file')} of the store could not be read.")
     return copied
 
 
@@ -78,11 +84,19 @@ def copy_out(analyst: Analyst, outbox: Path, feedback: Feedback, tables: bool = 
     return copied
 
 
+def _take_inbox(analyst: Analyst, inbox: Path, copied: Copied, check: Callable[[], None]) -> None:
+    receipts = take_once(analyst, inbox)
+    check()
+    rows = ([file, "yes" if taken else "no", note] for file, taken, note in receipts)
+    write_table(copied.folder / "receipts.csv", ("file", "taken", "note"), rows)
+    copied.taken = sum(receipt.taken for receipt in receipts)
+    if refused := len(receipts) - copied.taken:
+        copied.problems.append(f"{counted(refused, 'inbox file')} not taken: see receipts.csv.")
+
+
 def _copy_rest(
     analyst: Analyst, copied: Copied, feedback: Feedback, check: Callable[[], None], tables: bool
 ) -> None:
-    from firmware.merging import write_bundle
-
     check()
     write_bundle(analyst.engine.store, copied.folder / "bundle", feedback, frames=True)
     if tables:

@@ -1,0 +1,96 @@
+"""Copying with nobody at the keys: to a stick as it is plugged in, and to the outbox as the store grows."""
+
+import logging
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from itertools import islice
+from pathlib import Path
+from threading import Event
+
+from firmware.daemon import Daemon
+from firmware.feedback import StoppedError
+from firmware.inbox.service import SyncedFolders
+from firmware.stick.copying import copy_home, copy_out
+from firmware.stick.pairing import is_paired, sticks
+from store.errors import LookbackError
+
+LOOK_S = 2.0
+LEAST_REST_S = 60.0  # between copies to the outbox
+REST_PER_WORK = 50  # so those copies take 2% of the time, however large the store
+MOST_RELABELLED_ON_BATTERY = 20
+
+log = logging.getLogger(__name__)
+
+
+def copy_by_itself(daemon: Daemon, until: Event, synced: SyncedFolders | None = None) -> None:
+    served: set[Path] = set()
+    outbox = _Outbox(daemon, synced)
+    while daemon.rig.clock.live and not daemon.stop.is_set():
+        present = sticks()
+        if served.difference(present):
+            served.intersection_update(present)
+            daemon.device.faults.end("stick")
+        for folder in present if _is_unattended(daemon) else ():
+            if folder not in served:
+                served.add(folder)
+                _serve(daemon, folder)
+        outbox.keep_up()
+        if until.wait(LOOK_S):
+            return
+
+
+def _is_unattended(daemon: Daemon) -> bool:
+    usable = daemon.rig.screen and daemon.rig.keys and "screen" not in daemon.device.faults.now()
+    return not usable or daemon.settings.capture.mode not in ("auto", "handheld")
+
+
+def _serve(daemon: Daemon, folder: Path) -> None:
+    if not is_paired(daemon.store, folder):
+        log.info("%s: is not paired, so it is left alone", folder)
+        return
+    with _as_fault(daemon, "stick"):
+        copied = copy_home(daemon.analyst, folder, daemon.analyst.engine.feedback)
+        log.info("%s: %s", folder, " ".join(copied.lines()))
+
+
+@contextmanager
+def _as_fault(daemon: Daemon, part: str) -> Iterator[None]:
+    """No failure of a copy may stop the camera."""
+    try:
+        yield
+    except StoppedError:
+        raise
+    except Exception as error:
+        daemon.device.faults.begin(part, str(error) if isinstance(error, LookbackError) else repr(error))
+    else:
+        daemon.device.faults.end(part)
+
+
+class _Outbox:
+    def __init__(self, daemon: Daemon, synced: SyncedFolders | None) -> None:
+        self._daemon, self._synced = daemon, synced
+        self._copied: int | None = None  # up to what point of the log
+        self._due_s = 0.0
+
+    def keep_up(self) -> None:
+        daemon, start_s = self._daemon, time.monotonic()
+        if not daemon.settings.sync.copy_results or start_s < self._due_s:
+            return
+        with _as_fault(daemon, "copy"):
+            if self._synced is None:
+                raise LookbackError("copy_results is on, but there is no inbox, and so no outbox")
+            folder, state = self._synced.outbox, daemon.store.facts.log.size()
+            if state != self._copied:
+                if self._synced.inbox.is_dir():  # else its drive may be out
+                    folder.mkdir(exist_ok=True)
+                tables = self._can_afford_tables()
+                copy_out(daemon.analyst, folder, daemon.analyst.engine.feedback, tables)
+                self._copied = state if tables else None
+        self._due_s = time.monotonic() + max(LEAST_REST_S, REST_PER_WORK * (time.monotonic() - start_s))
+
+    def _can_afford_tables(self) -> bool:
+        daemon = self._daemon
+        on_battery = daemon.rig.system is not None and daemon.settings.power.on_battery
+        beyond = islice(daemon.analyst.engine.results.pending(), MOST_RELABELLED_ON_BATTERY, None)
+        return not on_battery or next(beyond, None) is None

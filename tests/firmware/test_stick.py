@@ -1,0 +1,174 @@
+"""Getting the work home. A folder stands for the stick."""
+
+import errno
+import os
+import shutil
+import time
+from dataclasses import replace
+from functools import partial
+
+import pytest
+
+from drivers.clock import SystemClock
+from drivers.simulated import SITES, simulated_rig, tour
+from firmware.analysis import Analyst
+from firmware.daemon import Daemon
+from firmware.engine import Engine
+from firmware.feedback import Feedback
+from firmware.folders import default_model_folder
+from firmware.importing import import_paths
+from firmware.inbox.service import SyncedFolders
+from firmware.merging import merge
+from firmware.settings import Settings, Sync
+from firmware.stick import StickError, copy_home, is_paired, pair, service, sticks, unpair
+from store.records import FRAME
+from store.store import Store
+
+
+@pytest.fixture(scope="module")
+def photos(field, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("photos")
+    for i, site in enumerate(list(SITES.values())[:2]):
+        field.photo(folder / f"{i}.jpg", site)
+    return folder
+
+
+@pytest.fixture
+def stick(tmp_path, monkeypatch):
+    monkeypatch.setenv("LOOKBACK_STICKS", str(tmp_path / "media"))
+    (tmp_path / "media/sda1").mkdir(parents=True)
+    return tmp_path / "media/sda1"
+
+
+@pytest.fixture
+def analyst(tmp_path, photos, network):
+    with Store(tmp_path / "own") as store:
+        import_paths(store, [photos], Feedback())
+        yield Analyst(Engine(store, "default", Feedback(), default_model_folder(), False))
+
+
+def copy(analyst, stick):
+    return copy_home(analyst, stick, analyst.engine.feedback)
+
+
+def album(folder):
+    return sorted(path.read_bytes() for path in folder.glob("lookback-*/photos/*/*.jpg"))
+
+
+def originals(photos):
+    return sorted(path.read_bytes() for path in photos.glob("*.jpg"))
+
+
+def test_the_round_trip_by_command(lookback, stick, photos, tmp_path):
+    lookback("import", photos)
+    assert "no paired stick" in lookback("stick", "copy", exits=1).stderr
+    lookback("stick", "pair", stick)
+    (stick / "inbox/places.csv").write_text("name;lat;lon\nGate;1,5;2")
+    said = lookback("stick", "copy").stdout
+    assert "Copied 2 new photos. 1 inbox file taken. Safe to remove" in said
+    assert album(stick) == originals(photos)
+    (own,) = stick.glob("lookback-*")
+    assert len((own / "frames.csv").read_text().splitlines()) == 3
+    assert "Copied 0 new photos" in lookback("stick", "copy").stdout
+    with Store(tmp_path / "home") as home:
+        taken = merge(home, own / "bundle", Feedback())
+        assert (taken[FRAME], taken["place-site"]) == (2, 1)
+        assert not is_paired(home, stick)
+    lookback("stick", "unpair", stick)
+    assert "is not paired" in lookback("stick", "copy", stick, exits=1).stderr
+
+
+def test_a_strangers_stick_gets_nothing_and_gives_nothing(analyst, stick, tmp_path):
+    store = analyst.engine.store
+    with Store(tmp_path / "stranger") as stranger:
+        pair(stranger, stick)
+        (stick / "inbox/classes.txt").write_text("weed")
+        before = sorted(stick.rglob("*")), store.facts.log.size()
+        with pytest.raises(StickError, match="not paired"):
+            copy(analyst, stick)
+        assert (sorted(stick.rglob("*")), store.facts.log.size()) == before
+        pair(store, stick)
+        assert is_paired(stranger, stick)
+        assert unpair(store, None) == 1
+        assert (is_paired(store, stick), is_paired(stranger, stick)) == (False, True)
+
+
+@pytest.mark.parametrize("name", ["", "photos", "bundle/photos"])
+def test_no_link_is_followed(analyst, stick, tmp_path, name):
+    pair(analyst.engine.store, stick)
+    link = copy(analyst, stick).folder / name
+    shutil.rmtree(link)
+    (tmp_path / "outside").mkdir()
+    link.symlink_to(tmp_path / "outside")
+    with pytest.raises(StickError, match="link"):
+        copy(analyst, stick)
+    assert list((tmp_path / "outside").iterdir()) == []
+
+
+@pytest.mark.parametrize(("number", "cause"), [(errno.ENOSPC, "is full"), (errno.EROFS, "is read-only")])
+def test_a_failure_at_any_write_is_named_and_the_next_copy_mends_it(
+    analyst, stick, photos, monkeypatch, number, cause
+):
+    pair(analyst.engine.store, stick)
+    own, real, left = copy(analyst, stick).folder, os.replace, [0]
+
+    def failing(source, target):
+        left[0] -= 1
+        if left[0] < 0:
+            raise OSError(number, os.strerror(number))
+        real(source, target)
+
+    for writes in range(9):  # two photos, the receipts, four files of the bundle, two tables
+        shutil.rmtree(own)
+        left[0] = writes
+        with monkeypatch.context() as patch:
+            patch.setattr(os, "replace", failing)
+            with pytest.raises(StickError, match=cause):
+                copy(analyst, stick)
+        assert copy(analyst, stick).problems == []
+        assert album(stick) == originals(photos)
+
+
+def test_nothing_is_written_where_a_pulled_stick_was(analyst, stick, tmp_path):
+    pair(analyst.engine.store, stick)
+    analyst.engine.feedback.on_progress = lambda: stick.exists() and stick.rename(tmp_path / "pocket")
+    with pytest.raises(StickError, match="pulled out"):
+        copy(analyst, stick)
+    assert sticks() == []
+
+
+def test_a_short_photo_is_copied_again(analyst, stick, photos):
+    pair(analyst.engine.store, stick)
+    next(copy(analyst, stick).folder.glob("photos/*/*.jpg")).write_bytes(b"\xff")
+    assert copy(analyst, stick).photos == 1
+    assert album(stick) == originals(photos)
+
+
+def test_the_daemon_copies_once_a_plug_in_and_to_the_outbox(
+    analyst, stick, photos, field, tmp_path, monkeypatch
+):
+    pair(analyst.engine.store, stick)
+    synced, looks, copies = SyncedFolders(tmp_path / "inbox", tmp_path / "outbox"), [], []
+    synced.inbox.mkdir()
+    monkeypatch.setattr(service, "LOOK_S", 0.01)
+    monkeypatch.setattr(service, "sticks", lambda: looks.append(1) or sticks())
+    monkeypatch.setattr(service, "copy_home", lambda *given: copies.append(1) or copy_home(*given))
+
+    def after_some_looks(daemon):
+        wanted = len(looks) + 4
+        while len(looks) < wanted and not daemon.stop.is_set():
+            time.sleep(0.01)
+        return len(copies)
+
+    def mode(daemon):
+        assert after_some_looks(daemon) == after_some_looks(daemon) == 1
+        stick.rename(tmp_path / "pocket")
+        after_some_looks(daemon)
+        (tmp_path / "pocket").rename(stick)
+        assert after_some_looks(daemon) == 2
+        assert not {"stick", "copy"} & daemon.device.faults.now().keys()
+
+    rig = simulated_rig(field.world, tour(), SystemClock())
+    daemon = Daemon(analyst, rig, replace(Settings(), sync=Sync(copy_results=True)))
+    daemon.run(mode, stick=partial(service.copy_by_itself, synced=synced))
+    assert album(stick) == album(synced.outbox) == originals(photos)
