@@ -11,6 +11,7 @@ from firmware.importing import import_paths
 from firmware.inbox.kin import annotations_of, family, is_annotation, is_photo, key_of
 from firmware.inbox.ledger import Entry, Ledger, Receipt, content_digest
 from firmware.inbox.listing import Signature, fence_round, list_files
+from firmware.merging import merge
 from store.errors import BadFileError
 from store.formats.fence import fenced
 from store.formats.files import blaming
@@ -163,8 +164,6 @@ class Taker:
         return outcomes
 
     def _merge(self, name: str) -> tuple[bool, str]:
-        from firmware.merging import merge
-
         feedback = Aside(self._feedback)
         with feedback.one_file():
             merge(self._store, self.top / name, feedback)

@@ -11,10 +11,11 @@ import pytest
 from PIL import Image
 
 from drivers.simulated import CLASSES, SITES
+from firmware.bundling import write_bundle
 from firmware.feedback import Feedback
 from firmware.inbox import take_once, taking
 from firmware.teaching import named_annotation
-from store.records import CLASS, FRAME, LESSON, VIEW
+from store.records import CLASS, FRAME, LESSON, PLACE, VIEW
 from store.register import Register
 from store.store import Store
 
@@ -191,3 +192,16 @@ def test_an_old_file_that_returns_does_not_undo_its_correction(box, field, tmp_p
 
     monkeypatch.setattr(taking, "content_digest", lambda path: pytest.fail(f"{path} was read again"))
     assert len(box.take()) == 6
+
+
+def test_bundles_tables_and_zips_have_receipts(box, teaching, tmp_path):
+    with Store(tmp_path / "theirs") as theirs:
+        taker(theirs, teaching / "lessons")()
+        write_bundle(theirs, box.folder / "team.lookback", Feedback(), frames=False)
+    (box.folder / "half.lookback").write_bytes((box.folder / "team.lookback").read_bytes()[:2000])
+    (box.folder / "places.csv").write_text("Name;Latitude;Longitude\nFord;51,5;-1,25\n")
+    shutil.make_archive(box.folder / "pairs", "zip", teaching, "places")
+    taken = {name: receipt.taken for name, receipt in box.take().items()}
+    assert taken == {"team.lookback": True, "half.lookback": False, "places.csv": True, "pairs.zip": True}
+    assert [box.store.facts.count(kind) for kind in (LESSON, VIEW)] == [len(SITES), 2]
+    assert Register(box.store.facts, PLACE).find("Ford")
