@@ -1,6 +1,7 @@
 """Photos as plain JPEG files, each kept once, under the SHA-256 of its bytes."""
 
 import hashlib
+from collections.abc import Callable
 from pathlib import Path
 
 from store.disk import write_whole
@@ -8,8 +9,8 @@ from store.errors import DamageError
 
 
 class Photos:
-    def __init__(self, folder: Path) -> None:
-        self.folder = folder
+    def __init__(self, folder: Path, on_written: Callable[[str], None] = lambda _: None) -> None:
+        self.folder, self._on_written = folder, on_written
 
     def path(self, photo: str) -> Path:
         return self.folder / photo[:2] / f"{photo}.jpg"
@@ -20,6 +21,7 @@ class Photos:
         path = self.path(photo)
         if not path.exists() or path.read_bytes() != jpeg:
             write_whole(path, jpeg)
+            self._on_written(photo)
         return photo
 
     def get(self, photo: str) -> bytes:

@@ -9,7 +9,9 @@ from store.derived import Derived
 from store.disk import make_folder, write_whole
 from store.errors import DamageError, LookbackError
 from store.facts import Facts
+from store.needs import unneeded
 from store.photos import Photos
+from store.records import ERASURE
 
 FORMAT = 1
 MARKER = "lookback-store.json"
@@ -21,7 +23,8 @@ class Store:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
         _claim(folder)
-        self.photos = Photos(folder / "photos")
+        self._revived: set[str] = set()
+        self.photos = Photos(folder / "photos", self._note_written)
         self.facts = Facts(folder)
         self.derived = Derived(folder / "derived")
 
@@ -29,8 +32,19 @@ class Store:
         return self
 
     def __exit__(self, *_: object) -> None:
-        self.derived.close()
-        self.facts.index.close()
+        try:
+            if self._revived:
+                with self.facts.locked():
+                    for photo in unneeded(self.facts, self._revived):
+                        self.photos.path(photo).unlink(missing_ok=True)
+        finally:
+            self.derived.close()
+            self.facts.index.close()
+
+    def _note_written(self, photo: str) -> None:
+        """A photo is stored before it is known to be wanted. A purged one must not stay."""
+        if self.facts.get(ERASURE, photo):
+            self._revived.add(photo)
 
 
 def _kept_for_a_group(folder: Path) -> bool:

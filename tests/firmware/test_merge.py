@@ -10,8 +10,10 @@ import pytest
 from PIL import Image
 
 from firmware import deleting, naming, undoing
+from firmware.backlog import Backlog
 from firmware.feedback import Feedback
 from firmware.merging import merge, write_bundle
+from firmware.results import Results
 from firmware.teaching import Teacher, named_annotation
 from store.check import find_damage
 from store.errors import BadFileError, LookbackError
@@ -151,6 +153,15 @@ def test_a_purged_frame_returns_by_no_route(new, tmp_path):
         assert [path.stem for path in folder.rglob("*.jpg")] == [taught.key]
 
 
+def test_a_daemon_is_offered_merged_frames_but_not_deleted_ones(new):
+    a, b = new("a"), new("b")
+    backlog = Backlog(Results(a, "default"))
+    deleting.delete(b, frame(b, 1))
+    kept = frame(b, 2)
+    take(a, b)
+    assert [backlog.next(), backlog.next()] == [kept.id, None]
+
+
 def test_damage_is_named_and_the_rest_is_taken(new, caplog):
     a, b = new("a"), new("b")
     good, hurt = frame(b, 1), frame(b, 2)
@@ -189,6 +200,8 @@ def test_the_commands_carry_a_day_home(taught, recording, tmp_path):
     taught("delete", rows[0]["frame_id"])
     assert "Erased 1 photo" in taught("purge").stdout
     shutil.rmtree(taught.store / "index")
+    taught("run", "--replay", recording)
+    assert not (taught.store / rows[0]["photo"]).exists()
     taught("check")
     before = {path: path.stat().st_mtime_ns for path in taught.store.rglob("*")}
     home("merge", taught.store)
