@@ -20,6 +20,7 @@ from store.records import CLASS, PLACE, Site
 MAX_NOTE_LENGTH = 1000
 # What other code pages look like in Windows-1252: a run of accents, or a sign or capital inside a word.
 _GARBLED = re.compile(r"\ufffd|[\xa1-\xff]{4}|[a-z][ŽŸŠ\u201a†‡\u02c6]|[£¹³¯][a-z]")
+_NO_NAME = re.compile(r"(grand )?total:?|```\w*", re.IGNORECASE)  # a sum, or what came with pasted text
 _FILES = {
     CLASS: re.compile(r"classes\.(txt|csv|tsv)", re.IGNORECASE),
     PLACE: re.compile(r"places.*\.(txt|csv|tsv)", re.IGNORECASE),
@@ -80,7 +81,8 @@ def _names_masks(path: Path, folder: Folder) -> bool:
 
 
 def read_list(found: FoundList, skipped: Skipped) -> list[Entry]:
-    return list((_classes if found.kind == CLASS else _places)(found.path, _text(found.path), skipped))
+    entries = (_classes if found.kind == CLASS else _places)(found.path, _text(found.path), skipped)
+    return [entry for entry in entries if not _NO_NAME.fullmatch(entry.name)]
 
 
 def _text(path: Path) -> str:

@@ -6,7 +6,7 @@ from contextlib import suppress
 from store.formats.files import to_float
 
 MAX_LENGTH = 100
-_NUMBER = r"(\d+(?:[.,]\d+)?)"
+_NUMBER = r"(\d[.,]\d+E[-+]\d\d|\d+(?:[.,]\d+)?)"
 _DEGREE, _MINUTE = "°º˚", "'\N{PRIME}\N{RIGHT SINGLE QUOTATION MARK}\N{ACUTE ACCENT}"
 _SECOND = '"\N{DOUBLE PRIME}\N{RIGHT DOUBLE QUOTATION MARK}'
 _ANGLE = re.compile(

@@ -40,6 +40,7 @@ def listed(store, kind=PLACE):
     [
         "name,lat,lon,note\nCafé,48.5,-11.25,Forêt",
         "Site;North\r\n\r\nID;Place Name;LATITUDE;Long.;Comments\r\n1;Café;48,5;-11,25;Forêt\r\n;;;;\r\n",
+        "```csv\nname,lat,lon,note\nCafé,4.85E+01,-11.25,Forêt\nTotal,48.5,-11.25,\n```",
         "Plot\tLat\tLon (°W)\tNotes\rCafé\t48°30'\t11.25\tForêt\r",
         "site|coordinates|description\nCafé|48°30'00\"N 11°15'00\"W|Forêt",
         'name,position,note\nCafé,"W 11 15.0, N 48 30.0",Forêt',
