@@ -6,7 +6,7 @@ from firmware.shots import keep_photo
 from store.errors import LookbackError
 from store.fact import Draft, Fact
 from store.formats.photo import read_photo
-from store.records import FRAME, LESSON, Shot, content_of
+from store.records import DELETION, FRAME, LESSON, Shot, content_of
 from store.store import Store
 
 LONGEST_ID = 64
@@ -41,4 +41,6 @@ def find_shot(store: Store, target: str, keep: bool) -> tuple[str, Shot]:
 def find_frame(store: Store, target: str) -> Fact:
     """A photo that is not yet a frame becomes one."""
     key, shot = find_shot(store, target, keep=True)
+    if store.facts.get(DELETION, key):
+        raise LookbackError(f"{target}: this frame was deleted")
     return store.facts.get(FRAME, key) or store.facts.commit([Draft(FRAME, key, shot)])[0]
