@@ -15,8 +15,11 @@ from store.records import (
     MOVING,
     PLACE,
     REFUSAL,
+    SITE,
+    SKIP,
     VIEW,
     VISIT,
+    Dab,
     fate_of,
     listing_of,
     shots_in,
@@ -63,6 +66,8 @@ def _describe(facts: Facts, action: str) -> str:
     if done[0].kind == VISIT:
         place = facts.get(PLACE, done[0].value["place"] or "")
         return "the filing of a frame under " + (f'"{place.value}"' if place else "no place")
+    if [fact.kind for fact in done] == [VIEW, VISIT]:
+        return _describe_one(facts, done[0])
     if len(done) > 1:
         kinds = Counter(fact.kind if fact.kind in (LESSON, VIEW) else "change" for fact in done)
         return " and ".join(counted(number, kind) for kind, number in kinds.items())
@@ -76,6 +81,12 @@ def _describe_one(facts: Facts, fact: Fact) -> str:
 
     if fact.value is None:
         return f"the removal of a {fact.kind}"
+    if fact.kind == SKIP:
+        return "the skipping of a question"
+    if fact.kind == SITE:
+        return f"the position and note of {name(PLACE, fact.key)}"
+    if fact.kind == LESSON and (dab := _new_dab(facts, fact)):
+        return f"a dab of {name(CLASS, dab[0])}"
     if fact.kind == LESSON:
         return f"the lesson on {fact.value['shot']['source'] or 'a frame'}"
     if fact.kind == MOVING:
@@ -90,3 +101,10 @@ def _describe_one(facts: Facts, fact: Fact) -> str:
         if fact.kind == fate_of(kind):
             return f"the {'merging' if fact.value['into'] else 'removal'} of {name(kind, fact.key)}"
     return f"a {fact.kind}"
+
+
+def _new_dab(facts: Facts, lesson: Fact) -> Dab | None:
+    """The dab that made this lesson of the one before, if that is what happened."""
+    dabs = lesson.value.get("dabs", [])
+    earlier = (each for each in facts.index.history(LESSON, lesson.key) if each.id < lesson.id and each.value)
+    return dabs[-1] if dabs and all(each.value.get("dabs") != dabs for each in earlier) else None
