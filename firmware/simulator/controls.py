@@ -122,4 +122,5 @@ def _encoded(picture: Image.Image, format: str) -> bytes:
 
 def _words(page: Page) -> list[str]:
     """For a screen reader."""
-    return [page.title, *("Chosen: " * (row == page.chosen) + line for row, line in enumerate(page.lines))]
+    lines = ("Chosen: " * (row == page.chosen) + line for row, line in enumerate(page.lines))
+    return [each.rstrip(".") for each in (page.title, *lines, page.notice) if each]

@@ -57,6 +57,17 @@ def test_keys_and_moves_work_and_the_users_own_files_are_left_alone(simulate, pa
         expect(key(page, "Teach")).to_be_visible()
         page.keyboard.press("1")
         shows(page, "New place")
+        for label in ("Back", "Places", "Pick", "Photo"):
+            key(page, label).click()
+        shows(page, "step sideways")
+        for step in range(1, 6):
+            page.keyboard.press("d")
+            expect(page.locator("#stance")).to_contain_text(f"{round(0.394 * step, 1):g} m east")
+            page.wait_for_timeout(500)  # as a person would, to read the screen
+            if key(page, "Save").is_visible():
+                break
+        key(page, "Save").click()
+        shows(page, r"Marked\.")  # and not "Marked, with no depth"
 
         stance, barn = page.locator("#stance"), pixels(page.locator("#view"))
         page.get_by_role("button", name="Rock garden").click()
