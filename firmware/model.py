@@ -2,6 +2,7 @@
 
 import hashlib
 import logging
+import os
 import subprocess
 import sys
 from pathlib import Path
@@ -62,6 +63,7 @@ def _built(folder: Path) -> list[Path]:
 
 
 def _fetch(folder: Path) -> None:
+    os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
     from huggingface_hub import hf_hub_download
 
     try:

@@ -1,5 +1,6 @@
 """One pass of the feature network."""
 
+import os
 from pathlib import Path
 
 from vision.arrays import Array, Image
@@ -15,6 +16,7 @@ TAPS = {
 
 class Network:
     def __init__(self, graph: Path) -> None:
+        os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # read at import. A field camera reports to nobody
         import onnxruntime  # slow to import, and naming the taps does not need it
 
         options = onnxruntime.SessionOptions()

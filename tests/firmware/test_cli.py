@@ -54,3 +54,10 @@ def test_the_folders_import_only_what_they_may(package, allowed):
             elif isinstance(node, ast.Import):
                 imported.update(alias.name for alias in node.names)
     assert {name for name in imported if name.partition(".")[0] in PACKAGES - {package}} <= allowed
+
+
+def test_the_network_runtime_keeps_no_telemetry(lookback, teaching, tmp_path):
+    (scratch := tmp_path / "scratch").mkdir()
+    env = {key: value for key, value in os.environ.items() if key != "ORT_DISABLE_TELEMETRY"}
+    lookback("import", teaching, env=env | {"TMPDIR": str(scratch), "XDG_CACHE_HOME": str(scratch)})
+    assert list(scratch.iterdir()) == []
