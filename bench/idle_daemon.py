@@ -22,7 +22,7 @@ ZERO_2_W_MB = 416
 def main(data: Path, scratch: Path) -> None:
     store, settings = scratch / "store", scratch / "settings.toml"
     lookback(store, "import", data / "scenes/teach-8", data / "walk/known", data / "street")
-    settings.write_text("[capture]\ninterval_s = 3600\n")
+    settings.write_text("[capture]\nmode = 'handheld'\n")
     words = [COMMAND, "--store", store, "--settings", settings, "--board", "fake", "run"]
     with psutil.Popen(words, stdout=subprocess.DEVNULL) as daemon:
         try:

@@ -1,6 +1,7 @@
 """The daemon: workers that share a store. A mode decides when to shoot, and what to show."""
 
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 from threading import Event
@@ -63,6 +64,22 @@ class Daemon:
             self.workers.start(name, partial(service, self, shot_last))
         self.workers.start("camera", lambda: mode(self), shot_last)
         self.workers.join(lambda: watchdog.report(self._hung(), self.device.faults.now()))
+
+    @contextmanager
+    def guarded(self, part: str, folder: Path | None = None) -> Iterator[None]:
+        """For a service's work. Whatever goes wrong is that part's fault, and never stops the camera."""
+        faults = self.device.faults
+        try:
+            with self.workers.step(LONGEST_SILENCE_S):
+                yield
+        except StoppedError:
+            raise
+        except OSError as error:
+            faults.begin(part, f"{folder or error.filename or self.store.folder}: {error.strerror or error}")
+        except Exception as error:
+            faults.begin(part, str(error) if isinstance(error, LookbackError) else repr(error))
+        else:
+            faults.end(part)
 
     def _hung(self) -> list[str]:
         dead_camera = self.device.faults.lasted_s("camera") > LONGEST_CAMERA_FAULT_S

@@ -196,7 +196,7 @@ class Importer:
         annotation, file = reduce(overlaid, drawn), self._shown(file)
         if self._is_repeat("lesson", photo, file, annotation.digest):
             return
-        known = known or self._stored.exported_as(photo.digest)
+        known = known or self._stored.exported_as(photo.digest) or self._stored.taken(photo.digest)
         if known and "pose" in known and (pose := measured_with(photo, path)).get("pitch_deg") is not None:
             known = known | {"pose": pose}
         key = content_of(known) if known else photo.digest
@@ -235,8 +235,10 @@ class Importer:
             return
         facts = self._store.facts
         standing = facts.get(FRAME, photo.digest)
-        if standing is None and facts.index.history(FRAME, photo.digest):
-            self._count("frame", False)  # deleted, and it stays so
+        if standing is None and (
+            facts.index.history(FRAME, photo.digest) or self._stored.taken(photo.digest)
+        ):
+            self._count("frame", False)  # deleted, and it stays so; or a copy of what a device took
             return
         shot = keep_photo(self._store, photo, path)
         changed = standing is None or (has_pose(shot) and shot["pose"] != standing.value.get("pose"))

@@ -45,7 +45,7 @@ def find_lesson(store: Store, names: dict[str, str], word: str) -> str:
     return keys[0]
 
 
-def _angles(store: Store, shot: Shot) -> dict[str, float]:
+def angles_of(store: Store, shot: Shot) -> dict[str, float]:
     if "calibration" not in shot:
         return shot.get("pose", {})
     pose = pose_of(store, shot)
@@ -66,7 +66,7 @@ def export_lessons(store: Store, folder: Path, form: str, feedback: Feedback) ->
                     renumber(annotation.mask, annotation.classes, writer.classes), decode(jpeg, 1)[1]
                 )
                 writer.write(
-                    Picture(PurePath(name), jpeg, ".jpg", _angles(store, shot)), mask, as_guess=False
+                    Picture(PurePath(name), jpeg, ".jpg", angles_of(store, shot)), mask, as_guess=False
                 )
                 done += 1
     return done

@@ -12,7 +12,7 @@ from store.fact import Fact
 from store.needs import deleted_photos, unneeded
 from store.records import CLASS, LESSON, VISIT, shots_in
 from store.register import Roll
-from store.source import Source, opened, photo_name
+from store.source import BUNDLE_MARKER, Source, opened, photo_name
 from store.store import Store
 from store.vetting import vet_mask
 
@@ -27,6 +27,10 @@ def merge(store: Store, source: Path, feedback: Feedback) -> Counter[str]:
 
     Damage goes to `feedback`. A source that cannot be used at all raises BadFileError or DamageError.
     """
+    if bundles := [
+        each.parent for at in ("bundle", "*/bundle") for each in source.glob(f"{at}/{BUNDLE_MARKER}")
+    ]:
+        return sum((merge(store, each, feedback) for each in bundles), Counter())  # a stick, or an outbox
     with opened(source) as theirs:
         taken = _Merger(store, theirs, feedback).run()
     if (classes := Roll(store.facts, CLASS).count()) > MOST_CLASSES:

@@ -12,7 +12,7 @@ from store.store import Store
 
 class StoredPhotos:
     def __init__(self, store: Store) -> None:
-        self._facts = store.facts
+        self._facts, self._photos = store.facts, store.photos
 
     def named(self, found: FoundVoc) -> Shot:
         shots = list(self._by_name.get(name_key(found.mask.stem), {}).values())
@@ -28,6 +28,17 @@ class StoredPhotos:
     def exported_as(self, jpeg_digest: str) -> Shot | None:
         """A lesson's shot that its export cannot restate: a PNG's identity, or what a device measured."""
         return self._exported.get(jpeg_digest)
+
+    def taken(self, jpeg_digest: str) -> Shot | None:
+        """What a device measured, if it took this photo."""
+        fact_id = self._taken.get(jpeg_digest[:16]) if self._photos.path(jpeg_digest).exists() else None
+        return self._facts.index.fact(fact_id).value if fact_id else None
+
+    @cached_property
+    def _taken(self) -> dict[str, str]:
+        return {
+            fact.value["photo"][:16]: fact.id for fact in self._facts.all(FRAME) if "moment" in fact.value
+        }
 
     @cached_property
     def _exported(self) -> dict[str, Shot]:

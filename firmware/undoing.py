@@ -26,6 +26,10 @@ from store.records import (
 )
 
 
+def next_to_undo(facts: Facts) -> str | None:
+    return _describe(facts, action) if (action := facts.index.last_action()) else None
+
+
 def undo(facts: Facts) -> str:
     """Take back the last action made in this store that still counts, and say what it was."""
     if (action := facts.index.last_action()) is None:

@@ -6,7 +6,9 @@ from typing import NamedTuple
 
 from firmware.analysis import Analyst, Sighting
 from firmware.model import NoModelError
+from firmware.north import way
 from firmware.results import PLACE, Results
+from firmware.shots import pose_of
 from firmware.teaching import Teacher
 from firmware.timekeeping import time_of
 from store import records
@@ -19,6 +21,7 @@ from store.store import Store
 from vision.depth import is_blank
 from vision.places.sequence import supported
 
+ASTRAY_DEG, ASTRAY_M = 60.0, 100.0  # more than a compass or a GPS is likely to be out
 LONGEST_GAP_S = 10.0  # frames further apart are not one sequence
 CONFIRMED, RECOGNISED, BY_NEIGHBOURS = "confirmed", "recognised", "neighbours"
 FIRST_VIEW = "view"
@@ -115,13 +118,33 @@ def confirm(analyst: Analyst, frame: Fact, place: str, view: str | None = None, 
         seen = analyst.sighting(frame.value)
         if view is None and len(views) > 1:
             view = likeliest_view(analyst, place, seen).value["name"]
-        objection = _objection(analyst, frame, place, seen)
+        meant = [facts[0] for name, facts in views.items() if view is None or fold(name) == fold(view)]
+        objection = _astray(store, frame.value, meant) or _objection(analyst, frame, place, seen)
     except NoModelError:
         objection = "there is no model to check it with"
     finally:  # the person's word is kept, whatever becomes of the check
         view = view or next(iter(views), FIRST_VIEW)
         Teacher(store).visit(frame, place, view, note, learn=not objection)
     return Filed(view, fold(view) not in map(fold, views), objection)
+
+
+def _astray(store: Store, shot: records.Shot, views: list[Fact]) -> str:
+    """Whether the sensors say that this is not the view at all, however much that may have changed."""
+    for first in (view.value["shots"][0] for view in views):
+        ours, theirs = (pose_of(store, each).angles_deg()[2] for each in (shot, first))
+        if (
+            ours is not None
+            and theirs is not None
+            and (off := abs((ours - theirs + 180) % 360 - 180)) > ASTRAY_DEG
+        ):
+            return f"it faces {off:.0f}° away"
+        if (
+            "position" in shot
+            and "position" in first
+            and (far := way(shot["position"], first["position"])[0]) > ASTRAY_M
+        ):
+            return f"it is {far:.0f} m away"
+    return ""
 
 
 def _objection(analyst: Analyst, frame: Fact, place: str, seen: Sighting) -> str:

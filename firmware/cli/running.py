@@ -1,6 +1,7 @@
 """Commands that run the daemon, or a part of it."""
 
 import sys
+from functools import partial
 from pathlib import Path
 
 import click
@@ -50,6 +51,7 @@ def run(
 
     from firmware.daemon import Daemon, every, on_schedule
     from firmware.inbox.service import synced_folders
+    from firmware.stick.service import copy_by_itself
 
     folders = synced_folders(settings.sync, session.settings_file, inbox, outbox)
     if outbox and not folders:
@@ -73,7 +75,7 @@ def run(
     daemon = Daemon(session.analyst(fetch=not rig.clock.live), rig, settings, session.settings_file)
     if folders and replay:
         mode = folders.before(mode)
-    daemon.run(mode, **(folders.services() if folders else {}))
+    daemon.run(mode, stick=partial(copy_by_itself, synced=folders), **(folders.services() if folders else {}))
     click.echo(f"Stored {counted(daemon.capture.stored, 'new frame')}.")
     if replay and session.feedback.stop.is_set():
         session.feedback.warn(f"{replay}: stopped before the end. Run it again to go on")

@@ -56,10 +56,11 @@ def home(ui: Ui) -> Flow | None:
 
 def undo(ui: Ui) -> Flow | None:
     facts = ui.store.facts
-    if facts.index.last_action() is None:
+    if (last := undoing.next_to_undo(facts)) is None:
         ui.tell("Undo", "There is nothing to undo.")
-    elif ui.ask(Page("Undone", [None, "Redo", None, "OK"], [f"Took back {undoing.undo(facts)}."])) == "Redo":
-        undoing.redo(facts)
+    # It asks first: the last act may be a whole import, from weeks ago.
+    elif ui.confirm("Take back?", "Undo", f"{last[0].upper()}{last[1:]}."):
+        ui.tell("Undone", f"Took back {undoing.undo(facts)}.")
     return None
 
 

@@ -33,7 +33,7 @@ def result(ui: Ui, frame: Fact, title: str | None = None) -> Flow | None:
         except NoModelError:
             page, shares = _bare(ui, frame, "Photo saved", "No model yet, so", "no labels or place."), {}
         except LookbackError as error:
-            page, shares = Page("Photo saved", [], ["It could not be labelled.", str(error)]), {}
+            page, shares = Page("Not labelled", [], [str(error).rpartition(": ")[2].capitalize()]), {}
     middle = [Key("Ask me", frame.id), Key("Shares", frame.id)] if shares else ["Teach", None]
     page = replace(page, title=title or page.title, keys=["Photo", *middle, "Back"])
     while (label := ui.ask(page)) == "Shares":

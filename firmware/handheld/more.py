@@ -2,7 +2,7 @@
 
 from contextlib import closing
 
-from firmware import calibrating, stick
+from firmware import calibrating, stick, undoing
 from firmware.handheld.clock import clock
 from firmware.handheld.page import Page
 from firmware.handheld.review import review
@@ -22,6 +22,7 @@ def more(ui: Ui) -> Flow | None:
         "Set the clock": clock,
         "Calibrate": calibrate,
         "Change mode": change_mode,
+        "Redo": redo,
         "Switch off": switch_off,
     }
     chosen = ui.choose("More", list(flows))
@@ -65,6 +66,11 @@ def calibrate(ui: Ui) -> Flow | None:
 def change_mode(ui: Ui) -> Flow | None:
     if (chosen := ui.choose("Mode", list(MODES))) is not None:
         ui.daemon.change_settings({"capture.mode": list(MODES.values())[chosen]})
+    return None
+
+
+def redo(ui: Ui) -> Flow | None:
+    ui.tell("Redone", f"Brought back {undoing.redo(ui.store.facts)}.")
     return None
 
 

@@ -3,7 +3,6 @@
 import shutil
 from datetime import UTC, datetime
 
-from firmware.handheld.page import BODY_SIZE, MARGIN_PX, MOST_LINES, Page, wrapped
 from firmware.handheld.ui import Flow, Ui
 from store.names import counted
 from store.records import FRAME
@@ -26,15 +25,11 @@ def summary(ui: Ui) -> list[str]:
 def status(ui: Ui) -> Flow | None:
     moment, fix, system = ui.device.moment(), ui.device.fix(), ui.daemon.rig.system
     lines = [*summary(ui)[:2], when(ui, moment["utc_s"]) + ("" if moment["trusted"] else " (not set)")]
-    lines.append(f"GPS {fix.latitude:.5f}, {fix.longitude:.5f}" if fix else "No GPS fix")
+    lines.append(f"{fix.latitude:.4f}, {fix.longitude:.4f}" if fix else "No GPS fix")
     if system and (health := system.health()).temperature_c is not None:
         lines.append(f"{health.temperature_c:.0f} °C" + (", battery low!" if health.under_voltage else ""))
     lines += [f"{part}: {message}" for part, message in ui.device.faults.now().items()] or ["No faults"]
-    rows = [row for line in lines for row in wrapped(line, BODY_SIZE[0] - 2 * MARGIN_PX)]
-    for first in range(0, len(rows), MOST_LINES):
-        keys = [None, None, "Next" if first + MOST_LINES < len(rows) else None, "OK"]
-        if ui.ask(Page("Status", keys, rows[first : first + MOST_LINES])) == "OK":
-            break
+    ui.tell("Status", *lines)
     return None
 
 

@@ -8,7 +8,7 @@ from typing import TypeAlias
 from drivers.devices import Pixels
 from drivers.errors import DeviceError
 from firmware.daemon import Daemon
-from firmware.handheld.page import MOST_LINES, Key, Page
+from firmware.handheld.page import BODY_SIZE, MARGIN_PX, MOST_LINES, Key, Page, wrapped
 from firmware.handheld.panel import Panel
 from store.fact import Fact
 from vision.geometry import Pose
@@ -45,7 +45,12 @@ class Ui(Panel):
             self.daemon.stop.wait(now_s + SHORTEST_TURN_S - time.monotonic())
 
     def tell(self, title: str, *lines: str) -> None:
-        self.ask(Page(title, [None, None, None, "OK"], lines))
+        """However long it is."""
+        rows = [row for line in lines for row in wrapped(line, BODY_SIZE[0] - 2 * MARGIN_PX)]
+        for first in range(0, len(rows) or 1, MOST_LINES):
+            keys = [None, None, "Next" if first + MOST_LINES < len(rows) else None, "OK"]
+            if self.ask(Page(title, keys, rows[first : first + MOST_LINES])) == "OK":
+                return
 
     def confirm(self, title: str, verb: str, *lines: str) -> bool:
         """For what is hard to take back. The verb is on the second key, where a double press cannot land."""

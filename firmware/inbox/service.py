@@ -2,13 +2,12 @@
 
 import logging
 import time
-from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager
+from collections.abc import Callable
+from contextlib import closing
 from pathlib import Path
 from threading import Event
 
-from firmware.daemon import LONGEST_SILENCE_S, Daemon, Mode, Service
-from firmware.feedback import StoppedError
+from firmware.daemon import Daemon, Mode, Service
 from firmware.inbox.ledger import Receipt
 from firmware.inbox.listing import Signature
 from firmware.inbox.outbox import Outbox
@@ -16,7 +15,6 @@ from firmware.inbox.suggesting import Suggester
 from firmware.inbox.taking import Taker
 from firmware.inbox.watching import STEADY_S, Settling, Watcher
 from firmware.settings import Sync
-from store.errors import LookbackError
 
 TICK_S = 0.5
 RETRY_S = 10.0  # after a failure of the store, such as a full card
@@ -78,7 +76,7 @@ class SyncedFolders:
             if ended.is_set() and give_up_s is None:
                 give_up_s, rounds.busy = time.monotonic() + LAST_CALL_S, True
             busy, began_s = False, time.monotonic()
-            with _as_fault(daemon, "inbox", self.inbox):
+            with daemon.guarded("inbox", self.inbox):
                 busy = rounds.run()
             # By when the round began, so that one slow listing is never the only one.
             if not busy or began_s > started_s + LAST_CALL_S:
@@ -96,7 +94,7 @@ class SyncedFolders:
             last, receipts = ended.is_set() and self._taken_last.is_set(), self._receipts
             if last or receipts is not written or time.monotonic() > report_s:
                 written, report_s = receipts, time.monotonic() + REPORT_S
-                with _as_fault(daemon, "outbox", self.outbox):
+                with daemon.guarded("outbox", self.outbox):
                     if self.inbox.is_dir():  # else its drive may be out, and we would write in its place
                         outbox.write(receipts, last)
                         if last or (self._caught_up.is_set() and daemon.rig.clock.live):
@@ -138,22 +136,3 @@ class _Rounds:
             self._note(taker.receipts(ready))
         self._files, self.busy = files, len(ready) < len(files)
         return self.busy
-
-
-@contextmanager
-def _as_fault(daemon: Daemon, part: str, folder: Path) -> Iterator[None]:
-    faults = daemon.device.faults
-    try:
-        with daemon.workers.step(LONGEST_SILENCE_S):
-            yield
-    except StoppedError:
-        raise
-    except LookbackError as error:
-        faults.begin(part, str(error))
-    except OSError as error:
-        faults.begin(part, f"{folder}: {error.strerror or error}")
-    except Exception as error:
-        log.debug("%s failed", part, exc_info=True)
-        faults.begin(part, f"{folder}: {error!r}")
-    else:
-        faults.end(part)

@@ -16,7 +16,7 @@ from firmware.inbox.ledger import content_digest
 from firmware.inbox.taking import Aside
 from firmware.label_files import OVERLAY_PIXELS
 from firmware.labelling import class_names
-from firmware.lesson_files import _angles
+from firmware.lesson_files import angles_of
 from firmware.questioning import Questioner
 from firmware.shots import pose_of
 from store.checksum import digest
@@ -110,7 +110,7 @@ class Suggester:
         sight = method.look(decode(jpeg, method.pixels)[0], pose_of(store, shot))
         mask = lessons.label_map(content, sight, image, size, guess=False)
         classes = list(map(class_names(store).__getitem__, learned.classes if learned else []))
-        picture = Picture(PurePath(self._path(offer, "").name), jpeg, ".jpg", _angles(store, shot))
+        picture = Picture(PurePath(self._path(offer, "").name), jpeg, ".jpg", angles_of(store, shot))
         write_labelme_guess(store, self._folder, picture, mask, classes)
         if not (self._folder / "README.txt").exists():
             write_whole(self._folder / "README.txt", HOW_TO.encode())

@@ -2,14 +2,11 @@
 
 import logging
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
 from itertools import islice
 from pathlib import Path
 from threading import Event
 
 from firmware.daemon import Daemon
-from firmware.feedback import StoppedError
 from firmware.inbox.service import SyncedFolders
 from firmware.stick.copying import copy_home, copy_out
 from firmware.stick.pairing import is_paired, sticks
@@ -49,22 +46,9 @@ def _serve(daemon: Daemon, folder: Path) -> None:
     if not is_paired(daemon.store, folder):
         log.info("%s: is not paired, so it is left alone", folder)
         return
-    with _as_fault(daemon, "stick"):
+    with daemon.guarded("stick"):
         copied = copy_home(daemon.analyst, folder, daemon.analyst.engine.feedback)
         log.info("%s: %s", folder, " ".join(copied.lines()))
-
-
-@contextmanager
-def _as_fault(daemon: Daemon, part: str) -> Iterator[None]:
-    """No failure of a copy may stop the camera."""
-    try:
-        yield
-    except StoppedError:
-        raise
-    except Exception as error:
-        daemon.device.faults.begin(part, str(error) if isinstance(error, LookbackError) else repr(error))
-    else:
-        daemon.device.faults.end(part)
 
 
 class _Outbox:
@@ -77,7 +61,7 @@ class _Outbox:
         daemon, start_s = self._daemon, time.monotonic()
         if not daemon.settings.sync.copy_results or start_s < self._due_s:
             return
-        with _as_fault(daemon, "copy"):
+        with daemon.guarded("copy"):
             if self._synced is None:
                 raise LookbackError("copy_results is on, but there is no inbox, and so no outbox")
             folder, state = self._synced.outbox, daemon.store.facts.log.size()

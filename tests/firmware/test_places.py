@@ -41,7 +41,10 @@ def test_a_confirmed_visit_teaches_a_season_and_keeps_the_first_photo(taught, fi
         return json.loads(taught("places", "show", "Old barn", "--json").stdout)["views"][0]["photos"]
 
     before = first_photo()
-    field.photo(tmp_path / "burnt.jpg", COTTAGE)  # nothing like the barn
+    field.photo(tmp_path / "away.jpg", COTTAGE)
+    assert "° away" in taught("places", "confirm", tmp_path / "away.jpg", "Old barn").stderr
+    taught("delete", tmp_path / "away.jpg")
+    field.photo(tmp_path / "burnt.jpg", stepped(COTTAGE, 0.1), pose=False)  # nothing like the barn
     field.photo(tmp_path / "next.jpg", stepped(COTTAGE, 0.3))
     taught("places", "confirm", tmp_path / "burnt.jpg", "Old barn")
     assert taught.export()[0]["place"] == "Old barn"
@@ -117,7 +120,7 @@ def test_support_runs_both_ways_and_stops_at_a_stranger():
 
 
 def test_a_mistaken_or_dark_visit_is_filed_and_not_learned(taught, field, tmp_path):
-    field.photo(tmp_path / "barn.jpg", stepped(BARN, 0.5))
+    field.photo(tmp_path / "barn.jpg", stepped(BARN, 0.5), pose=False)
     Image.fromarray(np.full((480, 640, 3), 4, np.uint8)).save(tmp_path / "dark.jpg")
     assert 'like "Old barn"' in taught("places", "confirm", tmp_path / "barn.jpg", "Rock garden").stderr
     assert "too dark" in taught("places", "confirm", tmp_path / "dark.jpg", "Rock garden").stderr

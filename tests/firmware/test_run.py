@@ -161,3 +161,8 @@ def test_the_demo_finds_its_way_back_and_leaves_the_store_alone(lookback, tmp_pa
     assert "Lookback says: Old barn" in story
     assert Image.open(tmp_path / "lookback-demo.png").width > 1200
     assert not lookback.store.exists()
+
+
+def test_a_copy_of_a_captured_photo_is_no_new_frame(lookback, recording):
+    lookback("run", "--replay", recording)
+    assert "0 frames" in lookback("import", recording / "0.jpg").stdout

@@ -26,6 +26,9 @@ def test_a_photo_is_reviewed_deleted_and_brought_back(switch_on):
         ranger.press("Delete")
         assert (ranger.store.facts.count(FRAME), ranger.store.facts.get(FRAME, first.key)) == (1, None)
         ranger.undo()
+        ranger.sees("The deletion of 1 frame")
+        assert ranger.store.facts.count(FRAME) == 1
+        ranger.press("Undo")
         ranger.sees("Took back")
         assert ranger.store.facts.get(FRAME, first.key) == first
 

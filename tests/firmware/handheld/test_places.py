@@ -54,6 +54,7 @@ def test_a_new_place_takes_four_presses_and_one_undo(switch_on):
         assert ranger.ui.analyst.views.no_depth(view) == ""
         assert filed(ranger) == [ranger.ui.page.title]
         ranger.undo()
+        ranger.press("Undo")
         ranger.sees("Took back")
         assert (facts.count(VIEW), facts.count(VISIT), facts.count(FRAME)) == (0, 0, 1)
 
@@ -123,7 +124,7 @@ def test_one_key_files_a_view_that_never_matches_and_it_can_be_moved(
         ranger.pick(OTHER_NAME)
         ranger.sees("Moved here")
         assert filed(ranger) == [OTHER_NAME]
-        assert ranger.store.facts.count(VIEW) == 2 + has_model
+        assert ranger.store.facts.count(VIEW) == 2  # it faces the wrong way, so it is not learned
         ranger.press("Next place")
         assert list(ranger.sees("1 to do").lines[2:]) == [f"☐ {BARN_NAME}", f"✓ {OTHER_NAME}"]
 
