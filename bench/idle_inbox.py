@@ -41,7 +41,7 @@ def cpu_s(process: psutil.Process) -> float:
 @contextmanager
 def running(scratch: Path) -> Iterator[psutil.Process]:
     settings = scratch / "settings.toml"
-    settings.write_text("[capture]\ninterval_s = 3600\n")
+    settings.write_text("[capture]\nmode = 'handheld'\n")
     words = [COMMAND, "--store", scratch / "store", "--settings", settings, "--board", "fake", "run"]
     with psutil.Popen([*words, "--inbox", scratch / "inbox"], stdout=subprocess.DEVNULL) as daemon:
         try:

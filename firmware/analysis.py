@@ -1,6 +1,6 @@
 """From a photo to its labels and its place, and from a stored frame to its stored result."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import cached_property, lru_cache
 from typing import Any
 
@@ -11,7 +11,7 @@ from firmware.engine import Engine
 from firmware.labelling import Lessons
 from firmware.moving import moving_classes
 from firmware.placing import Views
-from firmware.results import LABELS, PLACE, PROVISIONAL
+from firmware.results import FLAGS, LABELS, PLACE, PROVISIONAL
 from firmware.shots import image_of, pose_of, site_of
 from store.fact import Fact
 from store.records import Shot, content_of
@@ -19,6 +19,7 @@ from vision.arrays import Array, Bundle, Image, Mask, shares_of
 from vision.depth import Depth
 from vision.geometry import Pose
 from vision.places import Recognition
+from vision.quality import flags_of
 
 RECENT_VIEWS = 16  # a walk meets the same few candidates frame after frame
 
@@ -61,9 +62,11 @@ class Analyst:
         parts: dict[str, Any] = {part: {} for part in stale}
         learned = self.lessons.learned() if LABELS in stale else None
         known = self.views.known() if PLACE in stale else None
-        if learned or known:
+        if learned or known or FLAGS in stale:
             frame = self.engine.store.facts.index.fact(frame_id)
             seen = self.sighting(frame.value)
+            if FLAGS in stale:
+                parts[FLAGS] = flags_of(seen.image)
             if learned:
                 parts[LABELS] = seen.shares()
             if known:
@@ -84,9 +87,9 @@ class Analyst:
         depth = last_steps.walked_depth(store, frame) if close else None
         return seen.recognize(seen.query(depth)) if depth else answer
 
-    def catch_up(self) -> None:
+    def catch_up(self, frame_ids: Iterable[str] | None = None) -> None:
         feedback = self.engine.feedback
-        for frame_id in feedback.progress(list(self.engine.results.pending()), "Analysing"):
+        for frame_id in feedback.progress(list(self.engine.results.pending(frame_ids)), "Analysing"):
             with feedback.one_file():
                 self.analyse(frame_id)
 
@@ -104,7 +107,10 @@ class Sighting:
     ) -> None:
         self._analyst, self._content, self._position = analyst, content, position
         self.image, self.pose = image, pose
-        self.sight = analyst.engine.method.look(image, pose)
+
+    @cached_property
+    def sight(self) -> Any:
+        return self._analyst.engine.method.look(self.image, self.pose)
 
     def shares(self) -> dict[str, float]:
         """Each class's share of the picture, by its id. The rest is unknown."""

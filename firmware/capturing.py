@@ -6,6 +6,7 @@ from collections.abc import Callable
 from concurrent.futures import Future
 from queue import Empty, Queue
 from threading import Event
+from typing import Any
 
 from drivers.devices import Exposure, Pixels
 from firmware.device import Device
@@ -33,6 +34,7 @@ class Capture:
         self._store, self._device, self._workers = store, device, workers
         self._feedback, self._on_small = feedback, on_small
         self._waiting: Queue[tuple[Exposure, Future[Fact]]] = Queue(MOST_WAITING)
+        self.extra: Any = {}  # what the mode adds to each shot
         self.stored = 0
         self.latest = ""  # the fact id of the last frame stored
         self.news = Event()
@@ -94,6 +96,7 @@ class Capture:
     def _commit(self, exposure: Exposure) -> Fact:
         facts = self._store.facts
         shot = self._device.shot_of(exposure, self._store.photos.put(exposure.jpeg))
+        shot |= self.extra
         key = secrets.token_hex(12)
         if exposure.source:  # the same frame each time that it is replayed, unless its recording is corrected
             key = digest(shot["moment"]["boot"], float(exposure.monotonic_s), exposure.source)

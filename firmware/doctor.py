@@ -132,6 +132,7 @@ class Doctor:
             start_s = time.perf_counter()
             image = decode(self._exposure.jpeg, analyst.engine.method.pixels)[0] if self._exposure else noise
             seen = Sighting(analyst, image, Pose())
+            _ = seen.sight  # even with nothing taught
             seen.shares()
             seen.recognize()
             spent_s.append(time.perf_counter() - start_s)

@@ -3,13 +3,15 @@
 from functools import partial
 from threading import Event
 
-from firmware.daemon import Daemon, every, on_schedule
+from firmware import headless, mounted
+from firmware.daemon import Daemon
 from firmware.handheld.home import home, run_flows
 from firmware.handheld.more import more
 from firmware.handheld.page import Page
 from firmware.handheld.status import summary
 from firmware.handheld.ui import Flow, Ui
 
+UNATTENDED = {"mounted": mounted.run, "headless": headless.run}
 NEWS_S = 1800.0  # how often an unattended screen is brought up to date
 
 
@@ -21,13 +23,13 @@ def by_settings(daemon: Daemon, ui: Ui | None = None) -> None:
 
     def wanted() -> str:
         named = daemon.settings.capture.mode
-        return named if named != "auto" else "handheld" if has_screen else "interval"
+        return named if named != "auto" else "handheld" if has_screen else "headless"
 
     try:
         while not daemon.stop.is_set():
             daemon.mode, daemon.mode_ended = wanted(), Event()
             if daemon.mode != "handheld":
-                daemon.workers.start("schedule", partial(_shoot, daemon))
+                daemon.workers.start("schedule", partial(UNATTENDED[daemon.mode], daemon))
             try:
                 run_flows(
                     ui, home if daemon.mode == "handheld" else _unattended, lambda: wanted() == daemon.mode
@@ -36,10 +38,6 @@ def by_settings(daemon: Daemon, ui: Ui | None = None) -> None:
                 daemon.mode_ended.set()
     finally:
         done.set()
-
-
-def _shoot(daemon: Daemon) -> None:
-    on_schedule(every(daemon.settings.capture.interval_s, daemon.rig.clock), daemon.mode_ended)(daemon)
 
 
 def _unattended(ui: Ui) -> Flow | None:

@@ -1,7 +1,7 @@
 """The results of frames, and whether they are current. Light to import, so that `status` is quick."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,10 +10,11 @@ from store import records
 from store.checksum import digest, to_json
 from store.records import CLASS, FRAME, LESSON, MEND, MOVING, VIEW, fate_of
 from store.store import Store
-from vision.versions import VERSIONS
+from vision.versions import FLAGS_VERSION, VERSIONS
 
 LABELS = "labels"  # each class's share of the picture, by id; the rest is unknown
 PLACE = "place"  # {"sure": the id of the place, "leaning": as in a Recognition}, each None if there is none
+FLAGS = "flags"  # such as "dark"
 # Ends the stamp of a result made while some lesson or view was unreadable. It is used, but stays pending.
 PROVISIONAL = "?"
 
@@ -36,6 +37,7 @@ class Results:
         # Labels bear on places only where they take landmarks away.
         return {
             LABELS: labels,
+            FLAGS: digest(FLAGS_VERSION),
             PLACE: digest(self._basis(PLACE, taught), views, may_have_any(facts) and labels),
         }
 
@@ -50,10 +52,11 @@ class Results:
             part for part, stamp in stamps.items() if not self.store.derived.get(f"{part}/{frame_id}", stamp)
         ]
 
-    def pending(self) -> Iterator[str]:
+    def pending(self, among: Iterable[str] | None = None) -> Iterator[str]:
         """The fact ids of the frames that have no current result."""
         stamps = self.stamps()
-        return (each for each in self.store.facts.index.standing_ids(FRAME) if self.stale_parts(each, stamps))
+        ids = self.store.facts.index.standing_ids(FRAME) if among is None else among
+        return (each for each in ids if self.stale_parts(each, stamps))
 
     def never_analysed(self) -> Iterator[str]:
         derived = self.store.derived

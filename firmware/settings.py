@@ -13,8 +13,24 @@ def within(low: float, high: float, default: Any = None, length: int | None = No
 
 @dataclass(frozen=True)
 class Capture:
-    mode: Literal["auto", "handheld", "interval"] = "auto"
-    interval_s: float = within(0.1, 86_400, 60.0)
+    mode: Literal["auto", "handheld", "mounted", "headless"] = "auto"
+    reserve_mb: int = within(0, 1_000_000, 300)
+
+
+@dataclass(frozen=True)
+class Mounted:
+    interval_s: float = within(1, 86_400, 1800.0)
+    hours: str = ""
+    lowest_sun_deg: float = within(-90, 90, -6.0)
+    halt: bool = False
+
+
+@dataclass(frozen=True)
+class Headless:
+    trigger: Literal["time", "distance", "view"] = "time"
+    interval_s: float = within(0.1, 86_400, 5.0)
+    distance_m: float = within(1, 100_000, 10.0)
+    led_pin: int | None = within(0, 27)
 
 
 @dataclass(frozen=True)
@@ -59,6 +75,7 @@ class Gps:
 
 @dataclass(frozen=True)
 class Site:
+    name: str = "site"
     position: tuple[float, ...] | None = within(-180, 180, length=2)
     declination_deg: float | None = within(-180, 180)
     time_zone: str = ""
@@ -94,6 +111,8 @@ class Power:
 @dataclass(frozen=True)
 class Settings:
     capture: Capture = field(default_factory=Capture)
+    mounted: Mounted = field(default_factory=Mounted)
+    headless: Headless = field(default_factory=Headless)
     camera: Camera = field(default_factory=Camera)
     imu: Imu = field(default_factory=Imu)
     screen: Screen = field(default_factory=Screen)

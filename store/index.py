@@ -123,6 +123,10 @@ class Index:
         with self._db.env.begin() as txn:
             return self._listed(txn, "uses", _key(kind, key, ""))
 
+    def use_ids(self, kind: str, key: str) -> Iterator[str]:
+        prefix = _key(kind, key, "")
+        return (each[len(prefix) :].decode() for each, _ in self._db.walk("uses", prefix))
+
     def is_used(self, kind: str, key: str) -> bool:
         with self._db.env.begin() as txn:
             return self._is_used(txn, kind, key)

@@ -2,7 +2,9 @@
 
 from typing import NotRequired, TypedDict
 
+from store.checksum import digest
 from store.fact import Fact
+from store.names import fold
 
 FRAME = "frame"  # Shot
 LESSON = "lesson"  # Lesson
@@ -21,6 +23,9 @@ SITE = "place-site"  # Site, under a place's id
 DELETION = "deletion"  # its photo's digest, under a frame's key: that frame and its visit never stand
 UNLEARNED = "view-deletion"  # True, under a photo's digest: no view that a visit made of it stands
 ERASURE = "erasure"  # True, under the digest of a photo that was purged
+STATION = "station"  # Station, under the digest of its folded name
+PRUNED = "pruned"  # under a frame's key: its results by part, kept when its photo was removed
+TRACKED = "tracked"  # Tracked, under a frame's key
 MOVING = "class-moving"  # whether a class moves, and so is no landmark
 
 
@@ -98,6 +103,8 @@ class Shot(TypedDict):
     pose: NotRequired[dict[str, float]]
     taken: NotRequired[str]  # ISO 8601, with no offset if the photo gave none
     # Either:
+    station: NotRequired[str]  # the name of the fixed camera, if it is one's
+    auto_balance: NotRequired[bool]  # a fixed camera's white balance was automatic
     position: NotRequired[list[float]]  # latitude, longitude
 
 
@@ -127,6 +134,26 @@ class Site(TypedDict, total=False):
     note: str
 
 
+class Station(TypedDict):
+    """A fixed camera."""
+
+    name: str
+    position: NotRequired[list[float]]  # latitude, longitude
+    elevation_m: NotRequired[float]
+    utc_offset_h: NotRequired[float]  # of local standard time
+
+
+class Tracked(TypedDict, total=False):
+    """What a GPX track says of a frame. It overrules the shot."""
+
+    position: list[float]
+    time: str  # ISO 8601, with an offset
+
+
+def station_key(name: str) -> str:
+    return digest(fold(name))
+
+
 class Visit(TypedDict):
     """A person's word on where a frame was taken. It overrules recognition."""
 
@@ -154,6 +181,8 @@ def shots_in(fact: Fact) -> list[Shot]:
 
 def names_in(fact: Fact) -> list[tuple[str, str]]:
     """The kind and id of each class or place that a fact refers to."""
+    if fact.kind == FRAME and "station" in fact.value:
+        return [(STATION, station_key(fact.value["station"]))]
     if fact.kind == LESSON:
         return [(CLASS, key) for key in sorted(set(fact.value["classes"]))]
     return [(PLACE, fact.value["place"])] if fact.kind in (VIEW, VISIT) and fact.value["place"] else []

@@ -38,6 +38,8 @@ SHAPES: dict[str, Any] = {
     LESSON: records.Lesson,
     VIEW: records.View,
     records.VISIT: records.Visit,
+    records.STATION: records.Station,
+    records.TRACKED: records.Tracked,
     records.SITE: records.Site,
     records.CALIBRATION: records.Calibration,
     records.MEND: records.Mounting,
@@ -109,7 +111,7 @@ def _vet_fields(value: object) -> None:
         for name, each in value.items():
             if name in FIELDS:
                 msgspec.convert(each, FIELDS[name])
-            elif name == "taken":
+            elif name in ("taken", "time"):
                 datetime.fromisoformat(each)
             _vet_fields(each)
 

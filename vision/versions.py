@@ -16,3 +16,4 @@ VERSIONS = {
     "paper": Versions(labels=2, places=1),
     "paper-quick": Versions(labels=2, places=1),
 }
+FLAGS_VERSION = 1  # of vision/quality.py

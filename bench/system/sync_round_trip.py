@@ -142,7 +142,7 @@ def main(scratch: Path) -> None:
         laptop, device, settings = top / "laptop", top / "device", top / "settings.toml"
         for folder in (laptop, device):
             (folder / "inbox").mkdir(parents=True)
-        settings.write_text('[sync]\ninbox = "device/inbox"\n[capture]\ninterval_s = 3600\n')
+        settings.write_text('[sync]\ninbox = "device/inbox"\n[capture]\nmode = "handheld"\n')
         words = ["--store", top / "store", "--settings", settings, "--board", "fake", "run"]
         with tool(laptop, device) as carry, started(COMMAND, *words):
             round_trip(laptop, carry)

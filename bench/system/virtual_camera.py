@@ -35,7 +35,7 @@ CAMERA = f"""
   frames: {{path: "{PIPELINE}/scene.jpg"}}
   model: "imx219"
 """
-SETTINGS = "[capture]\ninterval_s = 1.0\n" + "".join(
+SETTINGS = "[capture]\nmode = 'headless'\n[headless]\ninterval_s = 1.0\n" + "".join(
     f"[{part}]\nenabled = false\n" for part in ("imu", "screen", "keys", "gps")
 )
 

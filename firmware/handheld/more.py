@@ -10,7 +10,7 @@ from firmware.handheld.status import status
 from firmware.handheld.ui import Flow, Ui
 from store.errors import LookbackError
 
-MODES = {"Handheld": "handheld", "Photo at intervals": "interval"}
+MODES = {"Handheld": "handheld", "Mounted: a season": "mounted", "Headless: a route": "headless"}
 STEPS_OF_PROGRESS = 5  # each costs a refresh
 
 

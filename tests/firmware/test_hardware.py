@@ -124,7 +124,7 @@ main()
 
 
 def test_sigterm_is_obeyed_and_frames_are_kept_when_every_part_is_stuck(lookback, tmp_path):
-    (tmp_path / "s.toml").write_text("[capture]\nmode = 'interval'\ninterval_s = 0.2")
+    (tmp_path / "s.toml").write_text("[capture]\nmode = 'headless'\n[headless]\ninterval_s = 0.2")
     lookback.status()
     words = lookback.words("--board", "fake", "--settings", tmp_path / "s.toml", "run")[1:]
     with subprocess.Popen(

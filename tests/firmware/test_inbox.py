@@ -63,7 +63,7 @@ def box(tmp_path):
 
 def test_a_live_daemon_follows_its_inbox(lookback, teaching, tmp_path):
     inbox, outbox, settings = tmp_path / "in", tmp_path / "in/answers", tmp_path / "settings.toml"
-    settings.write_text('[sync]\ninbox = "in"\noutbox = "in/answers"\n[capture]\ninterval_s = 3600\n')
+    settings.write_text('[sync]\ninbox = "in"\noutbox = "in/answers"\n[capture]\nmode = "handheld"\n')
     photo = (teaching / "lessons/0.jpg").read_bytes()
     daemon = lookback.start("--settings", settings, "--board", "fake", "run")
     try:

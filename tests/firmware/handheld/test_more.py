@@ -59,9 +59,9 @@ def test_status_tells_each_fault_in_full(switch_on):
 def test_the_mode_changes_and_changes_back(switch_on, tmp_path):
     with switch_on() as ranger:
         open_(ranger, "Change mode")
-        ranger.pick("intervals")
+        ranger.pick("Headless")
         ranger.until(lambda: ranger.store.facts.count(FRAME))
-        assert load(tmp_path / "settings.toml").capture.mode == "interval"
+        assert load(tmp_path / "settings.toml").capture.mode == "headless"
         open_(ranger, "Change mode")
         ranger.pick("Handheld")
         ranger.press("Places")

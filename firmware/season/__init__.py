@@ -1,0 +1,1 @@
+"""A fixed camera's frames over a season: view shifts, regions and greenness."""
