@@ -1,16 +1,13 @@
 """Commands that put things in the store, take them out, and look after it."""
 
-import json
 from pathlib import Path
 
 import click
 
-from firmware.cli.session import Session, json_option, paths_argument
-from firmware.results import Results
+from firmware.cli.session import Session, paths_argument
 from store.errors import DamageError
 from store.names import counted
-from store.records import FRAME, LESSON, PLACE
-from store.register import Roll
+from store.records import LESSON, PLACE
 
 
 @click.command("import")
@@ -70,29 +67,6 @@ def export(session: Session, folder: Path) -> None:
 
 
 @click.command()
-@json_option
-@click.pass_obj
-def status(session: Session, as_json: bool) -> None:
-    """Count what the store holds.
-
-    Pending frames have no current result; `run` and `export` bring them up to date.
-
-    \b
-    Example:
-      lookback status --json
-    """
-    facts = session.store.facts
-    counts = {
-        "frames": facts.count(FRAME),
-        "lessons": facts.count(LESSON),
-        "places": Roll(facts, PLACE).count(),
-    }
-    counts["pending"] = sum(1 for _ in Results(session.store, session.engine_name).pending())
-    lines = [f"{name:9}{value}" for name, value in {"store": session.store_folder, **counts}.items()]
-    click.echo(json.dumps(counts) if as_json else "\n".join(lines))
-
-
-@click.command()
 @click.pass_obj
 def check(session: Session) -> None:
     """Verify every fact and photo, and name any damage.
@@ -129,4 +103,4 @@ def model(session: Session) -> None:
     click.echo(f"The model is ready: {find(session.model_folder, fetch=True)}")
 
 
-COMMANDS = [import_, export, status, check, model]
+COMMANDS = [import_, export, check, model]
