@@ -1,7 +1,8 @@
 """From a photo to its labels and its place, and from a stored frame to its stored result."""
 
+from collections import deque
 from collections.abc import Iterable, Sequence
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -88,10 +89,8 @@ class Analyst:
         return seen.recognize(seen.query(depth)) if depth else answer
 
     def catch_up(self, frame_ids: Iterable[str] | None = None) -> None:
-        feedback = self.engine.feedback
-        for frame_id in feedback.progress(list(self.engine.results.pending(frame_ids)), "Analysing"):
-            with feedback.one_file():
-                self.analyse(frame_id)
+        if pending := list(self.engine.results.pending(frame_ids)):
+            deque(self.engine.feedback.each(self.analyse, pending, "Analysing"), 0)
 
 
 class Sighting:
@@ -107,10 +106,15 @@ class Sighting:
     ) -> None:
         self._analyst, self._content, self._position = analyst, content, position
         self.image, self.pose = image, pose
+        # Not cached properties: in Python 3.11 all instances would wait for one lock.
+        self._sight: Any = None
+        self._cells: tuple[list[str], Mask] | None = None
 
-    @cached_property
+    @property
     def sight(self) -> Any:
-        return self._analyst.engine.method.look(self.image, self.pose)
+        if self._sight is None:
+            self._sight = self._analyst.engine.method.look(self.image, self.pose)
+        return self._sight
 
     def shares(self) -> dict[str, float]:
         """Each class's share of the picture, by its id. The rest is unknown."""
@@ -125,12 +129,12 @@ class Sighting:
             return Recognition(None, "no place has been taught", [])
         return known.atlas.recognize(query or self.query(), site_of(self._position, self.pose))
 
-    @cached_property
+    @property
     def _labelled(self) -> tuple[list[str], Mask]:
         lessons = self._analyst.lessons
-        if (learned := lessons.learned()) is None:
-            return [], np.zeros((1, 1), np.uint8)
-        return learned.classes, lessons.cells(learned, self._content, self.sight, self.image)
+        if self._cells is None and (learned := lessons.learned()):
+            self._cells = learned.classes, lessons.cells(learned, self._content, self.sight, self.image)
+        return self._cells or ([], np.zeros((1, 1), np.uint8))
 
     def _ignored(self) -> Array | None:
         if not (moving := self._analyst.moving()):

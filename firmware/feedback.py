@@ -8,9 +8,11 @@ from pathlib import Path
 from threading import Event
 from typing import TypeVar
 
+from firmware.cores import ahead
 from store.errors import BadFileError, DamageError, LookbackError
 
 T = TypeVar("T")
+R = TypeVar("R")
 log = logging.getLogger(__name__)
 
 
@@ -19,7 +21,8 @@ class StoppedError(Exception):
 
 
 class Feedback:
-    def __init__(self) -> None:
+    def __init__(self, cores: int = 1) -> None:
+        self.cores = cores
         self.failures = 0
         self.stop = Event()  # once set, the long jobs end early
         self.on_progress: Callable[[], None] = lambda: None
@@ -54,6 +57,16 @@ class Feedback:
         if not found:
             raise LookbackError(f"{', '.join(map(str, paths))}: no photos found")
         return self.usable(found)
+
+    def each(self, work: Callable[[T], R], items: Collection[T], doing: str) -> Iterator[tuple[T, R]]:
+        """Each item with its result, in order, on all cores. A bad file is told of, and left out."""
+        for item, result in zip(self.progress(items, doing), ahead(work, items, self.cores), strict=True):
+            try:
+                found = result()
+            except (BadFileError, DamageError) as error:
+                self.fail(error)
+            else:
+                yield item, found
 
     def progress(self, items: Collection[T], doing: str) -> Iterator[T]:
         """The items, with a bar on a terminal."""

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from functools import reduce
 from pathlib import Path
 
+from firmware.cores import ahead
 from firmware.feedback import Feedback
 from firmware.guesses import was_guessed
 from firmware.listing import Lister
@@ -68,6 +69,18 @@ def _files_of(found: Item) -> list[Path]:
     return [path for path in files if path]
 
 
+def _read_ahead(found: Item) -> Photo | None:
+    """Checking a photo is most of an import's work, and touches no store, so any core can do it."""
+    path = (
+        found.path
+        if isinstance(found, FoundPhoto)
+        else found.photo
+        if isinstance(found, FoundLesson)
+        else None
+    )
+    return read_photo(path) if path else None
+
+
 class Importer:
     def __init__(self, store: Store, feedback: Feedback, confirmed: bool) -> None:
         self._store, self._feedback = store, feedback
@@ -93,8 +106,10 @@ class Importer:
         self.imported.found += len(lists) + len(rest) + len(masks)
         self._unpacked = (paths[0], archive) if archive else None
         everything: list[Item] = [*lists, *rest, *masks]
-        for found in self._feedback.progress(everything, "Importing"):
+        reads = ahead(_read_ahead, everything, self._feedback.cores)
+        for found, read in zip(self._feedback.progress(everything, "Importing"), reads, strict=True):
             with self.one_item(_files_of(found)):
+                photo = read()
                 if isinstance(found, BadFileError):
                     raise found
                 if isinstance(found, FoundList):
@@ -102,11 +117,11 @@ class Importer:
                 elif isinstance(found, FoundVoc):
                     self.voc(found)
                 elif isinstance(found, FoundLesson):
-                    self.lesson(found)
+                    self.lesson(found, photo)
                 elif isinstance(found, FoundView):
                     self.view(found)
-                else:
-                    self.photo(found)
+                elif photo:
+                    self._frame(photo, found.path)
         return archives
 
     def _shown(self, path: Path) -> Path:
@@ -156,12 +171,9 @@ class Importer:
             [*(outcome if entries else ["no row to take"]), *(it.cause for it in bad_rows)]
         )
 
-    def photo(self, found: FoundPhoto) -> None:
-        self._frame(read_photo(found.path), found.path)
-
-    def lesson(self, found: FoundLesson) -> None:
+    def lesson(self, found: FoundLesson, photo: Photo | None) -> None:
         path = found.photo or found.annotations[0]
-        photo = read_photo(path) if found.photo else embedded_photo(path)
+        photo = photo or embedded_photo(path)
         files = [(file, read_annotation(file, photo.size, self._confirmed)) for file in found.annotations]
         drawn = [
             each

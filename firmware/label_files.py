@@ -1,6 +1,7 @@
 """Labelling users' photos into a folder."""
 
 from collections.abc import Sequence
+from io import BytesIO
 from pathlib import Path
 
 from firmware import pictures
@@ -10,10 +11,11 @@ from firmware.labelling import NoLessonsError, class_names
 from firmware.shots import measured_with, pose_from
 from store.errors import BadFileError
 from store.formats.files import read_bytes
-from store.formats.folders import find_photos
+from store.formats.folders import FoundPhoto, find_photos
 from store.formats.photo import decode, read_photo
 from store.formats.pose import read_pose
 from store.formats.writing import Picture, Writer
+from vision.arrays import Mask
 
 OVERLAY_PIXELS = 960 * 720  # a larger photo is decoded at a reduced scale, for edges and the overlay
 
@@ -27,21 +29,28 @@ def label_files(analyst: Analyst, paths: Sequence[Path], out: Path, guess: bool,
     classes = list(map(class_names(engine.store).__getitem__, learned.classes))
     writer = Writer(out, form, classes)
     done: dict[str, Path] = {}
-    for found in feedback.progress(photos, "Labelling"):
+
+    def label(found: FoundPhoto) -> tuple[Picture, Mask, bytes]:
+        photo = read_photo(found.path)
+        pose = pose_from(measured_with(photo, found.path))
+        sight = engine.method.look(decode(photo.jpeg, engine.method.pixels)[0], pose)
+        image = decode(photo.jpeg, OVERLAY_PIXELS)[0]
+        mask = analyst.lessons.label_map(photo.digest, sight, image, photo.size, guess)
+        pictures.overlay(image, mask, classes, pose).save(overlay := BytesIO(), "JPEG", quality=88)
+        stem = found.relative.with_suffix("")
+        return (
+            Picture(stem, read_bytes(found.path), found.path.suffix, read_pose(found.path)),
+            mask,
+            overlay.getvalue(),
+        )
+
+    for found, (picture, mask, overlay) in feedback.each(label, photos, "Labelling"):
         with feedback.one_file():
-            stem = found.relative.with_suffix("")
-            if other := done.get(str(stem).casefold()):
+            if other := done.get(str(picture.stem).casefold()):
                 raise BadFileError(found.path, f"its labels would replace those of {other}")
-            photo = read_photo(found.path)
-            pose = pose_from(measured_with(photo, found.path))
-            sight = engine.method.look(decode(photo.jpeg, engine.method.pixels)[0], pose)
-            image = decode(photo.jpeg, OVERLAY_PIXELS)[0]
-            mask = analyst.lessons.label_map(photo.digest, sight, image, photo.size, guess)
-            picture = Picture(stem, read_bytes(found.path), found.path.suffix, read_pose(found.path))
             write_guess(engine.store, writer, picture, mask)
-            overlay = pictures.overlay(image, mask, classes, pose)
-            beside = out / f"{stem}.overlay.jpg"
+            beside = out / f"{picture.stem}.overlay.jpg"
             beside.parent.mkdir(parents=True, exist_ok=True)
-            overlay.save(beside, quality=88)
-            done[str(stem).casefold()] = found.path
+            beside.write_bytes(overlay)
+            done[str(picture.stem).casefold()] = found.path
     return len(done)

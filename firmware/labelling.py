@@ -69,11 +69,8 @@ class Lessons:
         """The lessons that stand now, each studied and ready to learn from."""
         feedback, roll = self._engine.feedback, Roll(self._store.facts, CLASS)
         standing = list(self._store.facts.index.standing_ids(LESSON))
-        for fact_id in feedback.progress(
-            [each for each in standing if each not in self._studied], "Learning"
-        ):
-            with feedback.one_file():
-                self._studied[fact_id] = self._prepare(fact_id)
+        new = [each for each in standing if each not in self._studied]
+        self._studied.update(feedback.each(self._prepare, new, "Learning"))
         self._studied = {each: self._studied[each] for each in standing if each in self._studied}
         if standing and not self._studied:
             raise DamageError(f"{self._store.folder}: none of its lessons can be read")

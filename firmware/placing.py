@@ -124,12 +124,11 @@ class Views:
         standing = list(store.facts.index.standing_ids(VIEW))
         rows = {each: row for row, each in enumerate(_texts(old["ids"]))} if old else {}
         parts, feedback = [old] if old else [], self._engine.feedback
-        for fact_id in feedback.progress(
-            [each for each in standing if each not in rows], "Describing places"
+        for fact_id, row in feedback.each(
+            self._row, [each for each in standing if each not in rows], "Describing places"
         ):
-            with feedback.one_file():
-                parts.append(self._row(store.facts.index.fact(fact_id)))
-                rows[fact_id] = len(rows)
+            parts.append(row)
+            rows[fact_id] = len(rows)
         order = [rows[each] for each in standing if each in rows]
         if not order:
             raise DamageError(f"{store.folder}: none of its views can be read")
@@ -138,7 +137,8 @@ class Views:
         bundles.save(store.derived, *kept_as, table | {"state": _bytes(state if is_current else "")})
         return table
 
-    def _row(self, view: Fact) -> Bundle:
+    def _row(self, fact_id: str) -> Bundle:
+        view = self._store.facts.index.fact(fact_id)
         shot = view.value["shots"][0]
         row = {
             "ids": _bytes(view.id),

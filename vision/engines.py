@@ -1,7 +1,7 @@
 """What an engine does, and the engines that there are."""
 
 from collections.abc import Callable, Sequence
-from functools import cached_property
+from threading import Lock
 from typing import Any, Protocol
 
 from vision import labels, places
@@ -64,11 +64,14 @@ class DefaultMethod:
     pixels = WORKING_PIXELS
 
     def __init__(self, load_network: Callable[[], Network]) -> None:
-        self._load_network = load_network
+        self._load_network, self._lock = load_network, Lock()
+        self._network: Network | None = None
 
-    @cached_property
+    @property
     def network(self) -> Network:
-        return self._load_network()
+        with self._lock:
+            self._network = self._network or self._load_network()
+        return self._network
 
     def look(self, image: Image, pose: Pose) -> Sight:
         return look(self.network, image, pose)

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 import click
 
+from firmware.cores import usable_cores
 from firmware.feedback import Feedback
 from firmware.folders import default_model_folder, default_settings_file, default_store_folder
 from store.store import Store
@@ -32,7 +33,7 @@ class Session:
         self.model_folder = model_folder or default_model_folder()
         self.settings_file = settings or default_settings_file()
         self.engine_name, self.board_name = engine, board
-        self.feedback = Feedback()
+        self.feedback = Feedback(1 if ctx.invoked_subcommand in ("run", "simulate") else usable_cores())
 
     @cached_property
     def settings(self) -> "Settings":
