@@ -18,7 +18,7 @@ Transaction: TypeAlias = "lmdb.Transaction[bytes]"
 
 
 class Database:
-    def __init__(self, folder: Path, tables: Sequence[str]) -> None:
+    def __init__(self, folder: Path, tables: Sequence[str], durable: bool = True) -> None:
         make_folder(folder)
         self.path = folder / "data.mdb"
         try:
@@ -28,6 +28,7 @@ class Database:
                 map_size=MAP_BYTES,
                 max_dbs=len(tables),
                 metasync=False,
+                sync=durable,
                 readahead=False,
                 mode=0o666,  # like any other file: the umask or the folder's ACL decides
             )

@@ -42,8 +42,8 @@ def _key(*parts: str) -> bytes:
 
 
 class Index:
-    def __init__(self, folder: Path) -> None:
-        self._db = Database(folder, TABLES)
+    def __init__(self, folder: Path, durable: bool = True) -> None:
+        self._db = Database(folder, TABLES, durable)
         self.path = self._db.path
 
     def summary(self) -> Summary:
