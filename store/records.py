@@ -27,6 +27,8 @@ STATION = "station"  # Station, under the digest of its folded name
 PRUNED = "pruned"  # under a frame's key: its results by part, kept when its photo was removed
 TRACKED = "tracked"  # Tracked, under a frame's key
 MOVING = "class-moving"  # whether a class moves, and so is no landmark
+GREEN = "class-green"  # whether a class counts towards the green view
+RIG = "class-rig"  # whether a class is part of what carries the camera, and so no part of the view
 
 
 def fate_of(kind: str) -> str:

@@ -52,6 +52,7 @@ SHAPES: dict[str, Any] = {
     **dict.fromkeys(map(listing_of, (CLASS, PLACE)), bool),
     **dict.fromkeys((UNDO, records.GUESS, records.REFUSAL, records.MOVING), bool),
     **dict.fromkeys((records.UNLEARNED, records.ERASURE), bool),
+    **dict.fromkeys((records.GREEN, records.RIG), bool),
 }
 KEYS: dict[str, Any] = {
     UNDO: FactId,
