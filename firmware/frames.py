@@ -3,17 +3,18 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from datetime import UTC, date, datetime
+from functools import cache
 from typing import Any
 
 from firmware.analysis import Analyst
 from firmware.labelling import class_names
 from firmware.north import Bearing, bearing, declination
 from firmware.results import FLAGS, LABELS
-from firmware.shots import calibration_of, pose_of
+from firmware.shots import calibration_of, measured_bearing, pose_of
 from firmware.timekeeping import mended, time_of
-from firmware.visiting import Placed, places_of
+from firmware.visiting import CONFIRMED, Placed, places_of
 from store.fact import Fact
-from store.records import FRAME, PLACE, PRUNED, TRACKED, Shot
+from store.records import FRAME, PLACE, PRUNED, TRACKED, VISIT, Shot
 from store.register import Register
 from store.store import Store
 from vision.geometry import Pose
@@ -48,6 +49,15 @@ class Frame:
     shares: dict[str, float] | None  # by class name, with "unknown"; None if the photo could not be read
     flags: list[str]  # such as "dark". A flagged frame stays out of summaries
     has_photo: bool
+    heading_deg: float | None = None  # magnetic
+    accuracy_m: float | None = None  # of the position
+    view: str = ""  # the view of its place that a person filed it under
+    note: str = ""
+
+    @property
+    def is_visit(self) -> bool:
+        """A fixed camera stays where it is, so its frames are visits only if a person says so."""
+        return bool(self.placed and ("station" not in self.shot or self.placed.how == CONFIRMED))
 
     @property
     def shot(self) -> Shot:
@@ -61,13 +71,15 @@ class Frames:
     def __init__(self, analyst: Analyst, selection: Selection | None = None, catch_up: bool = True) -> None:
         self.analyst, self.store, self.selection = analyst, analyst.engine.store, selection or Selection()
         facts, results = self.store.facts, analyst.engine.results
-        wanted = (each for each in facts.all(FRAME) if self.selection.has_time(when(self.store, each)))
+        wanted = facts.all(FRAME)
+        if self.selection.since or self.selection.until:
+            wanted = (each for each in wanted if self.selection.has_time(when(self.store, each)))
         ids = in_time_order(self.store, wanted)
         while True:  # again if something is taught meanwhile, so that all rows come from the same lessons
             self.stamps = results.stamps()
             if catch_up:
                 analyst.catch_up(ids)
-            self.classes, self._places = class_names(self.store), Register(facts, PLACE)
+            self.classes, self._place_name = class_names(self.store), cache(Register(facts, PLACE).name)
             if self.stamps == results.stamps():
                 break
         rows = zip(ids, places_of(results, self.stamps, ids), strict=True)
@@ -82,21 +94,24 @@ class Frames:
     def __iter__(self) -> Iterator[Frame]:
         return (self._frame(self.store.facts.index.fact(each), placed) for each, placed in self._rows)
 
+    def by_name(self, by_id: dict[str, float]) -> dict[str, float]:
+        """Shares by class name, with what is left as unknown."""
+        shares = {name: by_id[key] for key, name in self.classes.items() if key in by_id}
+        return shares | {UNKNOWN_CLASS: max(0.0, 1 - sum(shares.values()))}
+
     def _frame(self, fact: Fact, placed: Placed | None) -> Frame:
         store, shot, engine = self.store, fact.value, self.analyst.engine
         result, tracked = engine.results.get(fact.id, self.stamps), _tracked(store, fact)
-        time, position = when(store, fact), tracked.get("position", shot.get("position"))
-        pose, north = Pose(), None
+        time, position = _time(store, shot, tracked), tracked.get("position", shot.get("position"))
+        pose, heading_deg, north = Pose(), None, None
         with engine.feedback.one_file():
             pose = pose_of(store, shot)
             setting: Any = calibration_of(store, shot) if "calibration" in shot else {}
-            if (heading_deg := pose.angles_deg()[2]) is not None:
-                where = position or setting.get("site")
+            north = measured_bearing(shot, pose)
+            if north and north.north == "magnetic":
+                heading_deg, where = north.degrees, position or setting.get("site")
                 north = bearing(heading_deg, declination(setting.get("declination_deg"), where, time))
-        shares = None
-        if (by_id := result.get(LABELS)) is not None:
-            shares = {name: by_id[key] for key, name in self.classes.items() if key in by_id}
-            shares[UNKNOWN_CLASS] = max(0.0, 1 - sum(shares.values()))
+        visit = store.facts.get(VISIT, fact.key) if placed and placed.how == CONFIRMED else None
         return Frame(
             fact,
             time,
@@ -105,16 +120,23 @@ class Frames:
             pose,
             north,
             placed,
-            placed and self._places.name(placed.place),
-            shares,
+            placed and self._place_name(placed.place),
+            self.by_name(result[LABELS]) if LABELS in result else None,
             result.get(FLAGS, []),
             has_photo=not store.facts.get(PRUNED, fact.key),
+            heading_deg=heading_deg,
+            accuracy_m=None if "position" in tracked else shot.get("accuracy_m"),
+            view=visit.value["view"] if visit else "",
+            note=visit.value["note"] if visit else "",
         )
 
 
 def when(store: Store, frame: Fact) -> datetime | None:
-    time = _tracked(store, frame).get("time")
-    return datetime.fromisoformat(time) if time else time_of(store.facts, frame.value)
+    return _time(store, frame.value, _tracked(store, frame))
+
+
+def _time(store: Store, shot: Shot, tracked: dict[str, Any]) -> datetime | None:
+    return datetime.fromisoformat(tracked["time"]) if "time" in tracked else time_of(store.facts, shot)
 
 
 def in_time_order(store: Store, frames: Iterable[Fact]) -> list[str]:

@@ -7,7 +7,7 @@ import click
 from firmware.cli.session import Session, paths_argument
 from store.errors import DamageError
 from store.names import counted
-from store.records import LESSON, PLACE
+from store.records import PLACE
 
 
 @click.command("import")
@@ -42,28 +42,6 @@ def import_(session: Session, paths: tuple[Path, ...]) -> None:
     if classes := [name for key, name in class_names(session.store).items() if key not in before]:
         click.echo(f"New classes: {', '.join(classes)}.")
     learn_imported(session.analyst(), imported)
-
-
-@click.command()
-@click.argument("folder", type=click.Path(file_okay=False, path_type=Path), metavar="DIR")
-@click.pass_obj
-def export(session: Session, folder: Path) -> None:
-    """Write frames.csv and cover.csv.
-
-    Stale results are brought up to date first.
-
-    \b
-    Example:
-      lookback export results/
-    """
-    from firmware import exporting
-
-    frames = exporting.export(session.analyst(), folder)
-    if not frames:
-        session.feedback.warn(f"{session.store_folder}: has no frames yet, so the tables are empty")
-    elif not session.store.facts.count(LESSON):
-        session.feedback.warn(f"{session.store_folder}: has no lessons yet, so all cover is unknown")
-    click.echo(f"Exported {counted(frames, 'frame')} to {folder}.")
 
 
 @click.command()
@@ -103,4 +81,4 @@ def model(session: Session) -> None:
     click.echo(f"The model is ready: {find(session.model_folder, fetch=True)}")
 
 
-COMMANDS = [import_, export, check, model]
+COMMANDS = [import_, check, model]

@@ -6,14 +6,17 @@ import warnings
 from collections.abc import Mapping
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta, timezone
-from typing import Any
+from typing import Any, Literal
 
 from PIL import Image as Pillow
 from PIL.ExifTags import GPS, IFD, Base
 
 from vision.geometry import Size
 
+North = Literal["true", "magnetic"]
+
 FULL_FRAME_DIAGONAL_MM = math.hypot(36, 24)
+NORTHS: dict[str, North] = {"T": "true", "M": "magnetic"}
 
 # Pillow warns of each damaged tag that it skips, without naming the file.
 warnings.filterwarnings("ignore", category=UserWarning, module=r"PIL\.TiffImagePlugin")
@@ -77,6 +80,23 @@ def position(block: bytes) -> tuple[float, float] | None:
         # Cameras without a fix write 0, 0 or the status "void".
         if 0 <= lat <= 90 and 0 <= lon <= 180 and (lat or lon) and tags.get(GPS.GPSStatus) != "V":
             return north * lat, east * lon
+    return None
+
+
+def direction(block: bytes) -> tuple[float, North] | None:
+    """Where the lens pointed. With no reference it is of no use: the two norths can be far apart."""
+    tags = _tags(block, IFD.GPSInfo)
+    with suppress(KeyError, TypeError, ValueError, ArithmeticError):
+        degrees, north = float(tags[GPS.GPSImgDirection]), str(tags[GPS.GPSImgDirectionRef]).upper()[:1]
+        if 0 <= degrees <= 360:
+            return degrees % 360, NORTHS[north]
+    return None
+
+
+def accuracy_m(block: bytes) -> float | None:
+    with suppress(KeyError, TypeError, ValueError, ArithmeticError):
+        metres = float(_tags(block, IFD.GPSInfo)[GPS.GPSHPositioningError])
+        return metres if 0 < metres < math.inf else None
     return None
 
 

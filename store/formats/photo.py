@@ -3,6 +3,7 @@
 import hashlib
 import io
 import struct
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from datetime import datetime
 from pathlib import Path
@@ -22,11 +23,12 @@ from vision.geometry import Size
 MAX_PIXELS = 120_000_000
 MAX_WHOLE_PIXELS = 64_000_000  # PNG photos, colour masks and progressive JPEG are held whole in memory
 MAX_SEGMENTS = 10_000  # of a JPEG's headers
+MAX_EXIF_BYTES = 65_533  # one segment
 PNG_START = b"\x89PNG\r\n\x1a\n"
 DAMAGED = "is damaged or half-written"
 
 _JPEG_START, _JPEG_END = b"\xff\xd8\xff", b"\xff\xd9"
-_SCAN, _PROGRESSIVE, _APP1 = 0xDA, 0xC2, 0xE1
+_SCAN, _PROGRESSIVE, _APP0, _APP1 = 0xDA, 0xC2, 0xE0, 0xE1
 _STOPS_EARLY = "is half-written: the picture stops before its end"
 _FRAME_HEADERS = set(range(0xC0, 0xD0)) - {0xC4, 0xC8, 0xCC}
 _TO_UPRIGHT = {
@@ -48,6 +50,8 @@ class Photo:
     taken: datetime | None = None  # naive if the photo does not tell its offset from UTC
     position: tuple[float, float] | None = None  # latitude, longitude
     hfov_deg: float | None = None
+    direction: tuple[float, exif.North] | None = None  # of the lens, in degrees
+    accuracy_m: float | None = None  # of the position
 
 
 def read_photo(path: Path) -> Photo:
@@ -76,7 +80,8 @@ def photo_from_bytes(data: bytes, name: Path | str) -> Photo:
             _decode_tolerantly(jpeg, 8)
     size, block = _upright_size(stored_size, exif.orientation(jpeg_block)), block or jpeg_block
     digest = hashlib.sha256(data).hexdigest()
-    return Photo(jpeg, digest, size, exif.taken(block), exif.position(block), exif.hfov_deg(block, size))
+    told = exif.taken(block), exif.position(block), exif.hfov_deg(block, size), exif.direction(block)
+    return Photo(jpeg, digest, size, *told, exif.accuracy_m(block))
 
 
 def check_jpeg(data: bytes, name: Path | str) -> None:
@@ -84,8 +89,23 @@ def check_jpeg(data: bytes, name: Path | str) -> None:
     _read_header(data, name)
 
 
+def with_exif(jpeg: bytes, change: Callable[[bytes], bytes], name: Path | str) -> bytes:
+    """The same file with its EXIF block (empty if it has none) changed. The pixels are not coded again."""
+    _, old, at = _find_header(jpeg, name)
+    block = change(old)
+    if len(block) > MAX_EXIF_BYTES:
+        raise BadFileError(name, "has no room for more EXIF")
+    rest = jpeg[at + (4 + len(old) if old else 0) :]
+    return jpeg[:at] + struct.pack(">BBH", 0xFF, _APP1, len(block) + 2) + block + rest
+
+
 def _read_header(data: bytes, name: Path | str) -> tuple[Size, bytes]:
     """The size as stored and the EXIF block of a JPEG that is whole."""
+    return _find_header(data, name)[:2]
+
+
+def _find_header(data: bytes, name: Path | str) -> tuple[Size, bytes, int]:
+    """Also where the EXIF segment starts, or would."""
     if not data:
         raise BadFileError(name, "is empty")
     if len(data) > MAX_FILE_BYTES:
@@ -93,7 +113,7 @@ def _read_header(data: bytes, name: Path | str) -> tuple[Size, bytes]:
     if not data.startswith(_JPEG_START):
         raise BadFileError(name, "is not a JPEG photo")
     # Step from segment to segment, since a thumbnail among them has markers of its own.
-    at, width, height, block = 2, 0, 0, b""
+    at, width, height, block, block_at = 2, 0, 0, b"", 2
     for _ in range(MAX_SEGMENTS):
         at = data.find(b"\xff", at)
         if not 0 <= at < len(data) - 9:
@@ -105,14 +125,16 @@ def _read_header(data: bytes, name: Path | str) -> tuple[Size, bytes]:
             height, width = struct.unpack_from(">HH", data, at + 5)
             check_pixels((width, height), MAX_WHOLE_PIXELS if marker == _PROGRESSIVE else MAX_PIXELS, name)
         elif marker == _APP1 and not block and data.startswith(b"Exif\0", at + 4):
-            block = data[at + 4 : end]
+            block, block_at = data[at + 4 : end], at
+        elif marker == _APP0 and at == block_at:  # JFIF must stay first
+            block_at = end
         at = end
     if marker != _SCAN or not width * height:
         raise BadFileError(name, DAMAGED)
     # Compressed pixels never hold the end marker. Phones append depth maps and video after it.
     if data.rfind(_JPEG_END, at) < 0:
         raise BadFileError(name, _STOPS_EARLY)
-    return (width, height), block
+    return (width, height), block, block_at
 
 
 def check_pixels(size: Size, limit: int, name: Path | str) -> None:
