@@ -26,6 +26,8 @@ ERASURE = "erasure"  # True, under the digest of a photo that was purged
 STATION = "station"  # Station, under the digest of its folded name
 PRUNED = "pruned"  # under a frame's key: its results by part, kept when its photo was removed
 TRACKED = "tracked"  # Tracked, under a frame's key
+REGION = "region"  # Drawn, under a digest of its station, its name and where it starts
+FREEZE = "region-freeze"  # the keys of the frames that regions by class come from, under a station's key
 MOVING = "class-moving"  # whether a class moves, and so is no landmark
 GREEN = "class-green"  # whether a class counts towards the green view
 RIG = "class-rig"  # whether a class is part of what carries the camera, and so no part of the view
@@ -150,6 +152,17 @@ class Tracked(TypedDict, total=False):
 
     position: list[float]
     time: str  # ISO 8601, with an offset
+
+
+class Drawn(TypedDict):
+    """One mask of a region that a person drew."""
+
+    station: str
+    name: str
+    mask: str  # a 1-bit PNG in base64, white inside
+    frame: NotRequired[str]  # the key of the frame that it was drawn on
+    since: NotRequired[str]  # ISO 8601; with no offset, the station's standard time
+    until: NotRequired[str]
 
 
 def station_key(name: str) -> str:

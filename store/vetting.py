@@ -40,6 +40,8 @@ SHAPES: dict[str, Any] = {
     records.VISIT: records.Visit,
     records.STATION: records.Station,
     records.TRACKED: records.Tracked,
+    records.REGION: records.Drawn,
+    records.FREEZE: list[str],
     records.SITE: records.Site,
     records.CALIBRATION: records.Calibration,
     records.MEND: records.Mounting,
@@ -112,7 +114,7 @@ def _vet_fields(value: object) -> None:
         for name, each in value.items():
             if name in FIELDS:
                 msgspec.convert(each, FIELDS[name])
-            elif name in ("taken", "time"):
+            elif name in ("taken", "time", "since", "until"):
                 datetime.fromisoformat(each)
             _vet_fields(each)
 
