@@ -1,0 +1,128 @@
+"""The colour of each region in each frame of a fixed camera, and of each day."""
+
+import json
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from datetime import date, datetime
+from typing import Any
+
+import cv2
+import numpy as np
+
+from firmware.analysis import Analyst
+from firmware.season import shifts
+from firmware.season.regions import Region, regions_on
+from firmware.season.timeline import Entry, Timeline
+from firmware.season.transitions import transition
+from firmware.shots import image_of
+from firmware.sun import sun_elevation_deg
+from firmware.timekeeping import mended
+from store.checksum import to_json
+from store.fact import Fact
+from store.records import PRUNED, TRACKED
+
+__all__ = ["GREENNESS", "Green", "daily", "greenness", "kept_for", "transition"]
+
+GREENNESS = "greenness"
+VERSION = "1"
+PIXELS = 640 * 480
+FRAMES_PER_WRITE = 200
+# PhenoCam's limits for its summaries
+LOWEST_SUN_DEG = 10
+DIMMEST, BRIGHTEST = 100, 665  # a region's R + G + B
+
+Colours = dict[str, list[float]]  # mean R, G and B, by a region's key
+
+
+@dataclass(frozen=True)
+class Green:
+    frame: Fact
+    time: datetime  # the station's standard time
+    region: str  # its name
+    rgb: tuple[float, float, float]
+    flags: list[str]  # with any, it stays out of summaries
+
+    @property
+    def gcc(self) -> float:
+        return self.rgb[1] / sum(self.rgb)
+
+    @property
+    def rcc(self) -> float:
+        return self.rgb[0] / sum(self.rgb)
+
+
+def greenness(analyst: Analyst, station_name: str, track: shifts.Track | None = None) -> Iterator[Green]:
+    """In time order. A frame gives nothing for a region that cannot be found in it, or is wholly black."""
+    timeline = Timeline(analyst.engine.store, station_name, track or shifts.track(analyst, station_name))
+    regions = regions_on(analyst, timeline)
+    for entry, frame, colours in _measured(analyst, timeline, regions):
+        flags = _flags(timeline, entry, frame)
+        for region in regions:
+            if (rgb := colours.get(region.key)) and any(rgb):
+                exposure = [] if DIMMEST <= sum(rgb) <= BRIGHTEST else ["region too dark or bright"]
+                yield Green(frame, entry.time, region.name, (rgb[0], rgb[1], rgb[2]), flags + exposure)
+
+
+def kept_for(analyst: Analyst, station_name: str, track: shifts.Track | None = None) -> dict[str, Any]:
+    """By each frame's fact id, what to keep if its photo goes."""
+    timeline = Timeline(analyst.engine.store, station_name, track or shifts.track(analyst, station_name))
+    regions = regions_on(analyst, timeline)
+    return {entry.id: colours for entry, _, colours in _measured(analyst, timeline, regions)}
+
+
+def daily(greens: Iterable[Green]) -> dict[str, dict[date, float]]:
+    """For each region's name, the 90th percentile of each day's GCC, oldest first."""
+    values: dict[str, dict[date, list[float]]] = defaultdict(lambda: defaultdict(list))
+    for green in greens:
+        if not green.flags:
+            values[green.region][green.time.date()].append(green.gcc)
+    return {
+        name: {day: float(np.percentile(days[day], 90)) for day in sorted(days)}
+        for name, days in values.items()
+    }
+
+
+def _flags(timeline: Timeline, entry: Entry, frame: Fact) -> list[str]:
+    facts, shot, flags = timeline.store.facts, frame.value, list(timeline.track.flags_of(entry.id))
+    position = timeline.station.get("position")
+    if shot.get("auto_balance"):
+        flags.append("automatic white balance")
+    if (
+        "moment" in shot
+        and not mended(facts, shot["moment"])["trusted"]
+        and not facts.get(TRACKED, frame.key)
+    ):
+        flags.append("doubtful time")
+    elif position and entry.time.tzinfo and sun_elevation_deg(position, entry.time) < LOWEST_SUN_DEG:
+        flags.append("low sun")
+    return flags
+
+
+def _measured(
+    analyst: Analyst, timeline: Timeline, regions: Sequence[Region]
+) -> Iterator[tuple[Entry, Fact, Colours]]:
+    store, feedback = timeline.store, analyst.engine.feedback
+    unsaved: list[tuple[str, str, bytes]] = []
+    for entry in feedback.progress(timeline.by_id.values() if regions else [], "Measuring greenness"):
+        frame = store.facts.index.fact(entry.id)
+        if pruned := store.facts.get(PRUNED, frame.key):
+            yield entry, frame, pruned.value.get(GREENNESS) or {}
+            continue
+        stamps = {each: stencil.stamp for each in regions if (stencil := each.stencil_for(entry.id))}
+        key = f"{GREENNESS}/{entry.id}"
+        known = json.loads(store.derived.get(key, VERSION) or "{}")
+        if missing := [each for each, stamp in stamps.items() if stamp not in known]:
+            with feedback.one_file():
+                image = image_of(store, frame.value, PIXELS)
+                for region in missing:
+                    mask = region.mask_for(entry.id, (image.shape[1], image.shape[0]))
+                    means = () if mask is None else cv2.mean(image, mask.view(np.uint8))
+                    known[stamps[region]] = [round(each, 4) for each in tuple(means)[:3]]
+                unsaved.append((key, VERSION, to_json({stamp: known[stamp] for stamp in stamps.values()})))
+        if len(unsaved) >= FRAMES_PER_WRITE:
+            store.derived.put(unsaved)
+            unsaved = []
+        yield entry, frame, {each.key: known[stamp] for each, stamp in stamps.items() if known.get(stamp)}
+    if unsaved:
+        store.derived.put(unsaved)

@@ -1,0 +1,187 @@
+"""The parts of a fixed camera's picture whose greenness is followed: by class, or drawn."""
+
+import base64
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from functools import cached_property
+
+from firmware.analysis import Analyst
+from firmware.labelling import class_names
+from firmware.naming import checked
+from firmware.season.freezing import Freezer, references
+from firmware.season.shifts import Track
+from firmware.season.stencils import Stencil, to_png
+from firmware.season.timeline import Timeline
+from store.checksum import digest
+from store.errors import LookbackError
+from store.fact import Draft, Fact
+from store.facts import Action
+from store.names import fold
+from store.records import FREEZE, REGION, Drawn, station_key
+from store.store import Store
+from vision.arrays import Array
+from vision.geometry import Size
+
+MAX_PNG_BYTES = 4_000_000  # in base64 it must fit a line of the log
+
+
+@dataclass(frozen=True, eq=False)
+class Layer:
+    """One of a region's masks, and the view that it fits."""
+
+    png: bytes
+    view: int
+    since: datetime | None = None  # by the station's clock; both ends count
+    until: datetime | None = None
+
+
+class Region:
+    def __init__(self, key: str, name: str, kind: str, layers: Sequence[Layer], timeline: Timeline) -> None:
+        """The first layer that covers a frame is used."""
+        self.key, self.name, self.kind = key, name, kind  # the key outlasts the renaming of a class
+        self._layers, self._timeline = layers, timeline
+        self._stencils: dict[tuple[Layer, int], Stencil | None] = {}
+        self._last: tuple[tuple[str, Size], Array | None] | None = None
+
+    def mask_for(self, frame_id: str, size: Size) -> Array | None:
+        """Booleans for a frame's fact id at this width and height, not to be changed; None if unknown."""
+        if (stencil := self.stencil_for(frame_id)) is None:
+            return None
+        if self._last is None or self._last[0] != (stencil.stamp, size):
+            self._last = (stencil.stamp, size), stencil.mask(size)
+        return self._last[1]
+
+    @cached_property
+    def spans(self) -> list[tuple[datetime, str]]:
+        """The first time and frame of each stretch with one mask. After the first, that mask may be None."""
+        spans, last = [], None
+        for entry in self._timeline:
+            stencil = self.stencil_for(entry.id)
+            if (stamp := stencil and stencil.stamp) != last:
+                spans.append((entry.time, entry.id))
+                last = stamp
+        return spans
+
+    def stencil_for(self, frame_id: str) -> Stencil | None:
+        if (entry := self._timeline.by_id.get(frame_id)) is None:
+            return None
+        clock = entry.clock
+        for layer in self._layers:
+            if (layer.since or clock) <= clock <= (layer.until or clock):
+                # A mask for a span stands as given until a later move.
+                view = max(entry.view, layer.view) if layer.since else entry.view
+                if (layer, view) not in self._stencils:
+                    move = self._timeline.move(layer.view, view)
+                    self._stencils[layer, view] = None if move is None else Stencil(layer.png, move)
+                if stencil := self._stencils[layer, view]:
+                    return stencil
+        return None
+
+
+def regions(analyst: Analyst, station_name: str, track: Track) -> list[Region]:
+    """Those by class, then the drawn ones. No two have one name."""
+    return regions_on(analyst, Timeline(analyst.engine.store, station_name, track))
+
+
+def regions_on(analyst: Analyst, timeline: Timeline) -> list[Region]:
+    drawn = []
+    for key, facts in sorted(drawings(timeline.store, timeline.station["name"]).items()):
+        # The mask that starts last comes first, and of those for all time, the newest.
+        layers = list(filter(None, (_layer(timeline, fact.value) for fact in facts)))
+        layers.sort(key=lambda layer: layer.since or datetime.min, reverse=True)
+        drawn.append(Region(f"drawn/{key}", facts[0].value["name"], "drawn", layers, timeline))
+    by_class, freezer, names = [], Freezer(analyst, timeline), class_names(timeline.store)
+    taken = {fold(region.name) for region in drawn}
+    for key, entries in references(timeline).items():
+        if layers := [Layer(png, view) for png, view in freezer.masks(key, entries)]:
+            name = names[key]
+            while fold(name) in taken:
+                name += " (class)"
+            taken.add(fold(name))
+            by_class.append(Region(f"class/{key}", name, "class", layers, timeline))
+    return by_class + drawn
+
+
+def _layer(timeline: Timeline, drawn: Drawn) -> Layer | None:
+    since, until = (
+        timeline.clock(datetime.fromisoformat(text)) if text else None
+        for text in (drawn.get("since"), drawn.get("until"))
+    )
+    view = timeline.view_drawn_on(drawn["frame"]) if "frame" in drawn else None
+    if since:
+        view = max(view or 0, timeline.view_from(since))
+    elif view is None and "frame" in drawn:
+        return None
+    return Layer(base64.b64decode(drawn["mask"]), view or 0, since, until)
+
+
+def drawings(store: Store, station_name: str) -> dict[str, list[Fact]]:
+    """The facts of each drawn region, newest first, by its folded name."""
+    found = defaultdict(list)
+    for fact in sorted(store.facts.all(REGION), key=lambda fact: fact.id, reverse=True):
+        if fold(fact.value["station"]) == fold(station_name):
+            found[fold(fact.value["name"])].append(fact)
+    return dict(found)
+
+
+def draw_region(
+    store: Store,
+    station_name: str,
+    name: str,
+    mask: Array,
+    drawn_on: Fact | None = None,
+    since: datetime | None = None,
+    until: datetime | None = None,
+    action: Action | None = None,
+    again: bool = False,
+) -> bool:
+    """Keep a mask, true inside, and say whether it is new. With no frame and no time, it fits the first view.
+
+    What was undone, removed or replaced comes back only with `again`, so that an import can be repeated.
+    """
+    name, png = checked(name, REGION), to_png(mask)
+    if not mask.any():
+        raise LookbackError(f'the region "{name}" has no pixel inside it')
+    if len(png) > MAX_PNG_BYTES:
+        raise LookbackError(f'the mask of "{name}" is over the limit of {MAX_PNG_BYTES // 10**6} MB as a PNG')
+    drawn = Drawn(station=station_name, name=name, mask=base64.b64encode(png).decode())
+    if drawn_on:
+        drawn["frame"] = drawn_on.key
+    if since:
+        drawn["since"] = since.isoformat()
+    if until and until.year < datetime.max.year:  # PhenoCam's open end
+        drawn["until"] = until.isoformat()
+    key = digest(station_key(station_name), fold(name), drawn.get("since", drawn.get("frame")))
+    known = (
+        drawings(store, station_name).get(fold(name), [])[:1]
+        if again
+        else store.facts.index.history(REGION, key)
+    )
+    if any(fact.value == drawn for fact in known):
+        return False
+    store.facts.commit([Draft(REGION, key, drawn)], action or Action())
+    return True
+
+
+def remove_region(store: Store, station_name: str, name: str) -> None:
+    every = drawings(store, station_name)
+    if fold(name) not in every:
+        names = ", ".join(facts[0].value["name"] for facts in every.values()) or "none"
+        raise LookbackError(f'no drawn region is called "{name}". Drawn regions: {names}')
+    store.facts.commit([Draft(REGION, fact.key, None) for fact in every[fold(name)]], Action())
+
+
+def freeze(store: Store, station_name: str, frames: Sequence[Fact]) -> None:
+    """Make the regions by class from these frames; with none, from those that Lookback chooses."""
+    key, value = station_key(station_name), sorted({frame.key for frame in frames}) or None
+    if value != (fact.value if (fact := store.facts.get(FREEZE, key)) else None):
+        store.facts.commit([Draft(FREEZE, key, value)], Action())
+
+
+def needed_photos(analyst: Analyst, station_name: str, track: Track) -> set[str]:
+    """The digests of the photos that regions by class are made from, which must stay."""
+    store = analyst.engine.store
+    chosen = references(Timeline(store, station_name, track)).values()
+    return {store.facts.index.fact(each.id).value["photo"] for entries in chosen for each in entries}
