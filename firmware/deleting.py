@@ -129,7 +129,7 @@ def purge(store: Store) -> Purged:
 def _plan(store: Store) -> _Plan:
     facts = store.facts
     frames = [each for fact in facts.all(DELETION) for each in facts.index.history(FRAME, fact.key)]
-    deleted = deleted_photos(facts).union(*map(_photos, frames))
+    deleted = deleted_photos(facts, pruned_too=False).union(*map(_photos, frames))
     doomed = unneeded(facts, deleted)
     photos = {each for each in doomed if store.photos.path(each).exists() or not facts.get(ERASURE, each)}
     taught = [fact for kind in (LESSON, VIEW) for fact in facts.index.said(kind) if _photos(fact) & photos]

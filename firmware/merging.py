@@ -10,7 +10,7 @@ from firmware.naming import MOST_CLASSES
 from store.errors import BadFileError, DamageError
 from store.fact import Fact
 from store.needs import deleted_photos, unneeded
-from store.records import CLASS, LESSON, VISIT, shots_in
+from store.records import CLASS, FRAME, LESSON, PRUNED, VISIT, shots_in
 from store.register import Roll
 from store.source import BUNDLE_MARKER, Source, opened, photo_name
 from store.store import Store
@@ -56,7 +56,7 @@ class _Merger:
         self._absorb(
             fact for fact in self._paced(source.facts(self._feedback.fail)) if not _is_of_a_photo(fact)
         )
-        deleted = deleted_photos(facts)
+        deleted = deleted_photos(facts, pruned_too=False)
         # All again, as a running daemon may have added to the source meanwhile.
         self._absorb(
             fact for fact in self._paced(source.facts(lambda _: None)) if self._has_photos(fact, deleted)
@@ -76,6 +76,15 @@ class _Merger:
 
     def _has_photos(self, fact: Fact, deleted: set[str]) -> bool:
         """A fact whose photo cannot be had is left for a later merge."""
+        if (
+            fact.kind == FRAME
+            and fact.value
+            and (pruned := self._store.facts.index.history(PRUNED, fact.key))
+        ):
+            photo, is_pruned_here = fact.value["photo"], not all(each.merged for each in pruned)
+            if not (is_pruned_here or photo in deleted) and self._source.holds(photo_name(photo)):
+                self._fetch(photo)
+            return True
         fetched = [self._fetch(shot["photo"]) for shot in shots_in(fact) if shot["photo"] not in deleted]
         return all(fetched)
 

@@ -16,6 +16,7 @@ from firmware.teaching import DAB_RADIUS, annotation_of, check_spot
 from store.errors import LookbackError
 from store.fact import Draft
 from store.facts import Action
+from store.needs import is_pruned
 from store.records import FRAME, LESSON, SKIP, Shot, content_of
 from store.store import Store
 from vision import arrays, labels, questions
@@ -84,9 +85,10 @@ class Questioner:
         listed, digests = list(islice(index.standing_ids(FRAME), MOST_LISTED)), index.summary().digests
         draw = random.Random(digests.get(LESSON, 0) ^ digests.get(SKIP, 0))
         frames, surveys = {}, []
-        for fact_id in feedback.progress(draw.sample(listed, min(POOL_FRAMES, len(listed))), "Looking"):
+        drawn = map(index.fact, draw.sample(listed, len(listed)))
+        pool = list(islice((each for each in drawn if not is_pruned(self._store.facts, each)), POOL_FRAMES))
+        for frame in feedback.progress(pool, "Looking"):
             with feedback.one_file():
-                frame = index.fact(fact_id)
                 if content_of(frame.value) not in frames:
                     surveys.append(self._survey(learned, frame.value))
                     frames[content_of(frame.value)] = frame.key, frame.value

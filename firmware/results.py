@@ -2,13 +2,15 @@
 
 import json
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from firmware.moving import may_have_any
 from store import records
 from store.checksum import digest, to_json
-from store.records import CLASS, FRAME, LESSON, MEND, MOVING, VIEW, fate_of
+from store.needs import kept_of
+from store.records import CLASS, FRAME, LESSON, MEND, MOVING, VIEW, Kept, fate_of
+from store.register import Roll
 from store.store import Store
 from vision.versions import FLAGS_VERSION, VERSIONS
 
@@ -23,6 +25,7 @@ PROVISIONAL = "?"
 class Results:
     store: Store
     engine: str
+    _rolls: dict[str, tuple[str, Roll]] = field(default_factory=dict, init=False, compare=False)
 
     def basis(self, part: str) -> str:
         """A digest of what all that is derived for a part rests on: the engine, and mended poses."""
@@ -48,9 +51,15 @@ class Results:
         )
 
     def stale_parts(self, frame_id: str, stamps: dict[str, str]) -> list[str]:
-        return [
+        stale = [
             part for part, stamp in stamps.items() if not self.store.derived.get(f"{part}/{frame_id}", stamp)
         ]
+        return [] if stale and self.kept(frame_id) else stale
+
+    def kept(self, frame_id: str) -> Kept | None:
+        """The results of a pruned frame, which can never be made again."""
+        facts = self.store.facts
+        return kept_of(facts, facts.index.fact(frame_id))
 
     def pending(self, among: Iterable[str] | None = None) -> Iterator[str]:
         """The fact ids of the frames that have no current result."""
@@ -59,19 +68,40 @@ class Results:
         return (each for each in ids if self.stale_parts(each, stamps))
 
     def never_analysed(self) -> Iterator[str]:
-        derived = self.store.derived
-        return (
-            each for each in self.store.facts.index.standing_ids(FRAME) if not derived.has(f"{LABELS}/{each}")
-        )
+        derived, ids = self.store.derived, self.store.facts.index.standing_ids(FRAME)
+        return (each for each in ids if not (derived.has(f"{LABELS}/{each}") or self.kept(each)))
 
     def get(self, frame_id: str, stamps: dict[str, str]) -> dict[str, Any]:
-        """The parts that are current, or provisional."""
+        """The parts that are current or provisional, or were kept when the frame was pruned."""
         get = self.store.derived.get
         stored = {
             part: get(f"{part}/{frame_id}", stamp) or get(f"{part}/{frame_id}", stamp + PROVISIONAL)
             for part, stamp in stamps.items()
         }
-        return {part: json.loads(value) for part, value in stored.items() if value}
+        parts = {part: json.loads(value) for part, value in stored.items() if value}
+        if len(parts) < len(stamps) and (kept := self.kept(frame_id)):
+            return {
+                part: parts[part] if part in parts else self._today(kept, part, stamps) for part in stamps
+            }
+        return parts
+
+    def _today(self, kept: Kept, part: str, stamps: dict[str, str]) -> Any:
+        """A kept part, with its ids as merges and removals have left them."""
+        if part == FLAGS:
+            return kept["flags"]
+        if self._rolls.get(part, ("",))[0] != stamps[part]:
+            self._rolls[part] = (
+                stamps[part],
+                Roll(self.store.facts, CLASS if part == LABELS else records.PLACE),
+            )
+        roll = self._rolls[part][1]
+        if part == PLACE:
+            return {name: key and roll.current(key) for name, key in kept["place"].items()}
+        shares: dict[str, float] = {}
+        for key, share in kept["labels"].items():
+            if now := roll.current(key):
+                shares[now] = shares.get(now, 0) + share
+        return shares
 
     def put(self, frame_id: str, stamps: dict[str, str], parts: dict[str, Any]) -> None:
         self.store.derived.put(

@@ -13,8 +13,9 @@ from typing import TYPE_CHECKING, NamedTuple
 from store.errors import LookbackError
 from store.index import Index
 from store.names import counted
+from store.needs import kept_of
 from store.past import NAME_DIGITS, Overlay, name_of, replayed, with_teaching
-from store.records import LESSON, PLACE, PRUNED, VIEW, VISIT, shots_in
+from store.records import FRAME, LESSON, PLACE, PRUNED, VIEW, VISIT, shots_in
 from store.register import Roll
 from store.store import Store
 
@@ -64,8 +65,11 @@ def at_revision(analyst: "Analyst", revision: str) -> Iterator["Analyst"]:
             engine.store = with_teaching(store, then, derived)
             engine.results = replace(engine.results, store=engine.store)
             _check_photos(engine.store, revision)
-            if store.facts.count(PRUNED):
-                engine.feedback.warn("pruned frames keep the results that they had when they were pruned")
+            kept = (kept_of(store.facts, frame) for frame in store.facts.all(FRAME))
+            if store.facts.count(PRUNED) and any(each and each["revision"] != revision for each in kept):
+                engine.feedback.warn(
+                    "pruned frames keep the results of the revision that they were pruned at"
+                )
             yield type(analyst)(engine)
 
 

@@ -13,7 +13,8 @@ from store.errors import DamageError, LookbackError
 from store.fact import Draft, Fact
 from store.index import Index, Summary
 from store.log import Log
-from store.records import CLASS, FRAME, PLACE, fate_of
+from store.photos import Photos
+from store.records import CLASS, FRAME, PLACE, PRUNED, fate_of, shots_in
 
 FACTS_PER_TRANSACTION = 2000  # bounds memory while an index is rebuilt
 FACTS_PER_READ = 64
@@ -31,6 +32,7 @@ class Action:
 class Facts:
     def __init__(self, folder: Path) -> None:
         self.log = Log(folder / "facts.log")
+        self.photos = Photos(folder / "photos")  # only to see which are there
         self.index = Index(folder / "index")
         self._lock_path = folder / "facts.lock"
         self._threads = RLock()
@@ -52,6 +54,8 @@ class Facts:
                 Fact(each, kind, key, value, action_id)
                 for each, (kind, key, value) in zip(ids, drafts, strict=True)
             ]
+            if action and summary.counts.get(PRUNED):
+                self._check_photos(facts)
             self.index.add(facts, self.log.append(facts, summary.log_bytes))
         if action:
             action.id = action_id
@@ -65,6 +69,12 @@ class Facts:
             if taken := list(new.values()):
                 self.index.add(taken, self.log.append(taken, summary.log_bytes))
         return taken
+
+    def _check_photos(self, facts: Sequence[Fact]) -> None:
+        """A prune may have taken a photo between its reading and this commit."""
+        for path in (self.photos.path(shot["photo"]) for fact in facts for shot in shots_in(fact)):
+            if not path.exists():
+                raise DamageError(f"{path}: is gone, perhaps pruned, so nothing can be taught with it")
 
     def _ties(self, drafts: Sequence[Draft]) -> Iterator[Draft]:
         """Ids that are one by their name alone must stay one when it is renamed, merged or removed."""

@@ -1,17 +1,33 @@
 """Which photos a store can do without."""
 
+from store.fact import Fact
 from store.facts import Facts
-from store.records import DELETION, ERASURE, FRAME, LESSON, VIEW, shots_in
+from store.records import DELETION, ERASURE, FRAME, LESSON, PRUNED, VIEW, Kept, shots_in
 
 
-def deleted_photos(facts: Facts) -> set[str]:
+def kept_of(facts: Facts, frame: Fact) -> Kept | None:
+    """A pruned frame's results. Where its photo is still there, or is back, it is a frame like any other."""
+    kept = facts.get(PRUNED, frame.key)
+    return kept.value if kept and not facts.photos.path(frame.value["photo"]).exists() else None
+
+
+def is_pruned(facts: Facts, frame: Fact) -> bool:
+    return kept_of(facts, frame) is not None
+
+
+def deleted_photos(facts: Facts, pruned_too: bool = True) -> set[str]:
     """Those of deleted frames, purged or not. A lesson, a view or another frame may still need one."""
-    return {fact.value for fact in facts.all(DELETION)} | {fact.key for fact in facts.all(ERASURE)}
+    photos = {fact.value for fact in facts.all(DELETION)} | {fact.key for fact in facts.all(ERASURE)}
+    pruned = (fact.value["photo"] for fact in facts.all(PRUNED)) if pruned_too else ()
+    return photos | {photo for photo in pruned if not facts.photos.path(photo).exists()}
 
 
 def unneeded(facts: Facts, photos: set[str]) -> set[str]:
-    """Those that no standing fact names."""
+    """Those that no standing fact names, but for pruned frames."""
     left = set(photos)
     for kind in (LESSON, VIEW, FRAME) if left else ():
-        left.difference_update(shot["photo"] for fact in facts.all(kind) for shot in shots_in(fact))
+        for fact in facts.all(kind):
+            named = left.intersection(shot["photo"] for shot in shots_in(fact))
+            if named and not (kind == FRAME and is_pruned(facts, fact)):
+                left -= named
     return left

@@ -11,12 +11,12 @@ from store.errors import LookbackError
 from store.fact import UNDO, Fact
 from store.facts import Facts
 from store.index import BARS, Index, Summary
-from store.records import CLASS, LESSON, MOVING, PLACE, SITE, VIEW, VISIT, fate_of, listing_of
+from store.records import CLASS, GREEN, LESSON, MOVING, PLACE, RIG, SITE, VIEW, VISIT, fate_of, listing_of
 from store.store import Store
 
 TAUGHT = (
     *(kind for name in (CLASS, PLACE) for kind in (name, fate_of(name), listing_of(name))),
-    *(LESSON, MOVING, VIEW, VISIT, SITE, "region"),
+    *(LESSON, MOVING, GREEN, RIG, VIEW, VISIT, SITE, "region"),
 )
 NAME_DIGITS = 10
 
@@ -79,7 +79,7 @@ class _Blend(Index):
 
 class _ReadOnlyFacts(Facts):
     def __init__(self, facts: Facts, index: Index) -> None:
-        self.log, self.index = facts.log, index
+        self.log, self.photos, self.index = facts.log, facts.photos, index
 
     def locked(self) -> Any:
         raise LookbackError("nothing can be stored at an earlier revision")

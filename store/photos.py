@@ -28,6 +28,10 @@ class Photos:
         path = self.path(photo)
         try:
             jpeg = path.read_bytes()
+        except FileNotFoundError as error:
+            raise DamageError(
+                f"{path}: {error.strerror} (the photo was pruned or purged, or is lost)"
+            ) from error
         except OSError as error:
             raise DamageError(f"{path}: {error.strerror}") from error
         if hashlib.sha256(jpeg).hexdigest() != photo:

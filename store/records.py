@@ -1,6 +1,6 @@
 """The kinds of fact in format 1, and the value of each. docs/store.md gives their keys."""
 
-from typing import NotRequired, TypedDict
+from typing import Any, NotRequired, TypedDict
 
 from store.checksum import digest
 from store.fact import Fact
@@ -24,7 +24,7 @@ DELETION = "deletion"  # its photo's digest, under a frame's key: that frame and
 UNLEARNED = "view-deletion"  # True, under a photo's digest: no view that a visit made of it stands
 ERASURE = "erasure"  # True, under the digest of a photo that was purged
 STATION = "station"  # Station, under the digest of its folded name
-PRUNED = "pruned"  # under a frame's key: its results by part, kept when its photo was removed
+PRUNED = "pruned"  # Kept, under a frame's key
 TRACKED = "tracked"  # Tracked, under a frame's key
 REGION = "region"  # Drawn, under a digest of its station, its name and where it starts
 FREEZE = "region-freeze"  # the keys of the frames that regions by class come from, under a station's key
@@ -163,6 +163,18 @@ class Drawn(TypedDict):
     frame: NotRequired[str]  # the key of the frame that it was drawn on
     since: NotRequired[str]  # ISO 8601; with no offset, the station's standard time
     until: NotRequired[str]
+
+
+class Kept(TypedDict):
+    """A frame's results by part, from when `prune` removed its photo."""
+
+    photo: str
+    revision: str  # of the teaching that made them
+    labels: dict[str, float]
+    place: dict[str, str | None]
+    flags: list[str]
+    shift: NotRequired[Any]  # these two for a fixed camera
+    greenness: NotRequired[Any]
 
 
 def station_key(name: str) -> str:

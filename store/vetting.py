@@ -33,6 +33,12 @@ class Fate(TypedDict):
     into: NameId | None
 
 
+class _KeptFields(TypedDict):
+    photo: Sha
+    labels: dict[NameId, Share]
+    place: dict[str, NameId | None]
+
+
 SHAPES: dict[str, Any] = {
     records.FRAME: Shot,
     LESSON: records.Lesson,
@@ -42,6 +48,7 @@ SHAPES: dict[str, Any] = {
     records.TRACKED: records.Tracked,
     records.REGION: records.Drawn,
     records.FREEZE: list[str],
+    records.PRUNED: records.Kept,
     records.SITE: records.Site,
     records.CALIBRATION: records.Calibration,
     records.MEND: records.Mounting,
@@ -98,7 +105,10 @@ def vetted(line: bytes, where: str) -> Fact:
         if fact.value is not None and fact.kind in SHAPES:
             msgspec.convert(fact.value, SHAPES[fact.kind])
             msgspec.json.encode(fact.value)  # refuses half a character
-            _vet_fields(fact.value)
+            if fact.kind == records.PRUNED:  # its parts' names mean other things elsewhere
+                msgspec.convert(fact.value, _KeptFields)
+            else:
+                _vet_fields(fact.value)
             if fact.kind in (LESSON, VIEW) and fact.key != content_of(shots_in(fact)[0]):
                 raise ValueError("its key is not its photo's")
     except (ValueError, TypeError, RecursionError, msgspec.MsgspecError) as error:

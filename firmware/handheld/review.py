@@ -12,6 +12,7 @@ from firmware.timekeeping import time_of
 from firmware.visiting import places_of
 from store.errors import BadFileError, DamageError
 from store.fact import Fact
+from store.needs import is_pruned
 from store.records import FRAME, PLACE
 from store.register import Register
 
@@ -19,7 +20,8 @@ PICTURE_SIZE = (BODY_SIZE[0], BODY_SIZE[1] - LINE_PX)
 
 
 def review(ui: Ui) -> Flow | None:
-    older, frames, at = ui.store.facts.index.newest(FRAME), list[Fact](), 0
+    older = (each for each in ui.store.facts.index.newest(FRAME) if not is_pruned(ui.store.facts, each))
+    frames, at = list[Fact](), 0
     while True:
         while len(frames) < at + 2 and (frame := next(older, None)):
             frames.append(frame)

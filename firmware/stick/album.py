@@ -9,6 +9,7 @@ from firmware.timekeeping import mended, time_of
 from store.disk import make_folder, sync_folder, write_whole
 from store.fact import Fact
 from store.facts import Facts
+from store.needs import is_pruned
 from store.records import FRAME
 from store.store import Store
 
@@ -31,6 +32,8 @@ def copy_photos(store: Store, folder: Path, feedback: Feedback, check: Callable[
         source = store.photos.path(photo)
         # FAT has no journal, so a stick pulled in mid-write can hold a short file under its final name.
         if old and (not source.exists() or path.stat().st_size == source.stat().st_size):
+            continue
+        if is_pruned(store.facts, frame):
             continue
         with feedback.one_file():
             jpeg = store.photos.get(photo)
