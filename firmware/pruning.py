@@ -11,13 +11,13 @@ from typing import Any, NamedTuple
 from firmware.analysis import Analyst
 from firmware.frames import Frames, Selection
 from firmware.revisions import revision_of
-from firmware.season import shifts
+from firmware.season import greenness, regions, shifts
 from firmware.season.stations import stations
 from store.disk import sync_folder
 from store.errors import LookbackError
 from store.fact import Draft, Fact
 from store.needs import is_pruned
-from store.records import FRAME, LESSON, PRUNED, VIEW, VISIT, shots_in, station_key
+from store.records import FRAME, FREEZE, LESSON, PRUNED, REGION, VIEW, VISIT, shots_in, station_key
 from store.store import Store
 
 PHOTOS_PER_COMMIT = 100  # bounds how long a running daemon waits for the lock
@@ -134,7 +134,11 @@ def _kept(analyst: Analyst, planned: Plan, stamps: dict[str, str], frame_id: str
 def _season(analyst: Analyst, name: str) -> tuple[set[str], Callable[[str], dict[str, Any]]]:
     """The photos that a fixed camera's figures rest on, and what to keep of any of its frames."""
     track = shifts.track(analyst, name)
-    return shifts.needed_photos(track), lambda frame_id: {"shift": shifts.kept_for(track, frame_id)}
+    colours = greenness.kept_for(analyst, name, track)
+    return (
+        shifts.needed_photos(track) | regions.needed_photos(analyst, name, track),
+        lambda each: {"shift": shifts.kept_for(track, each), greenness.GREENNESS: colours.get(each, {})},
+    )
 
 
 def _photos(facts: Iterable[Fact]) -> set[str]:
@@ -144,8 +148,11 @@ def _photos(facts: Iterable[Fact]) -> set[str]:
 def _taught_with(store: Store) -> set[str]:
     """Teaching that was undone or replaced counts too: redo and earlier revisions need it."""
     index = store.facts.index
-    visited = (index.standing(FRAME, visit.key) for visit in store.facts.all(VISIT) if visit.value["place"])
-    return _photos(chain(index.said(LESSON), index.said(VIEW), filter(None, visited)))
+    keys = {visit.key for visit in store.facts.all(VISIT) if visit.value["place"]}
+    keys.update(key for fact in index.said(FREEZE) for key in fact.value or ())
+    keys.update(fact.value["frame"] for fact in index.said(REGION) if "frame" in (fact.value or ()))
+    frames = filter(None, (index.standing(FRAME, key) for key in keys))
+    return _photos(chain(index.said(LESSON), index.said(VIEW), frames))
 
 
 def _candidates(analyst: Analyst, rule: Rule, spared: Counter[str]) -> Iterator[_Candidate]:

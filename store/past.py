@@ -5,18 +5,20 @@ from copy import copy
 from pathlib import Path
 from typing import Any
 
+from store import records
 from store.checksum import digest
 from store.derived import Derived
 from store.errors import LookbackError
 from store.fact import UNDO, Fact
 from store.facts import Facts
 from store.index import BARS, Index, Summary
-from store.records import CLASS, GREEN, LESSON, MOVING, PLACE, RIG, SITE, VIEW, VISIT, fate_of, listing_of
+from store.records import CLASS, PLACE, fate_of, listing_of
 from store.store import Store
 
 TAUGHT = (
     *(kind for name in (CLASS, PLACE) for kind in (name, fate_of(name), listing_of(name))),
-    *(LESSON, MOVING, GREEN, RIG, VIEW, VISIT, SITE, "region"),
+    *(records.LESSON, records.MOVING, records.GREEN, records.RIG),
+    *(records.VIEW, records.VISIT, records.SITE, records.REGION, records.FREEZE),
 )
 NAME_DIGITS = 10
 

@@ -6,6 +6,7 @@ from dataclasses import replace
 from datetime import date
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 from drivers.simulated import SITES
@@ -18,6 +19,9 @@ from firmware.frames import Frames
 from firmware.merging import merge, write_bundle
 from firmware.questioning import Questioner
 from firmware.revisions import at_revision, revision_of, revisions
+from firmware.season.greenness import greenness
+from firmware.season.regions import draw_region, remove_region
+from firmware.season.stations import note_station
 from firmware.stick.album import copy_photos
 from firmware.teaching import Teacher
 from firmware.undoing import undo
@@ -216,3 +220,29 @@ def test_an_unknown_or_purged_revision_is_refused(folder):
         ):
             with pytest.raises(LookbackError, match=why), at_revision(analyst, asked):
                 pass
+
+
+def test_a_fixed_cameras_greenness_outlasts_its_photos_and_its_regions(folder, six):
+    def greens(analyst):
+        return {(it.frame.key, it.region): (it.rgb, it.flags) for it in greenness(analyst, "mast")}
+
+    with opened(folder) as (store, analyst):
+        note_station(store, {"name": "mast"})
+        for i in range(6):  # bytes past a JPEG's end make it another photo of the same view
+            photo, taken = (
+                store.photos.put((six / "0.jpg").read_bytes() + bytes(i + 1)),
+                f"2026-05-01T1{i}:00",
+            )
+            shot = {"photo": photo, "source": "", "taken": taken, "station": "mast"}
+            store.facts.commit([Draft(FRAME, f"m{i}", shot)])
+        draw_region(store, "mast", "left", np.tile(np.arange(64) < 32, (48, 1)))
+        name, before = revision_of(store), greens(analyst)
+        assert len({region for _, region in before}) > 1
+        assert pruning.prune(analyst, pruning.plan(analyst, pruning.Rule(date(2026, 5, 2)))) >= 3
+    with opened(folder.with_name("laptop")) as (store, analyst):
+        merge(store, folder, analyst.engine.feedback)
+        assert greens(analyst) == before
+        remove_region(store, "mast", "left")
+        assert greens(analyst) != before
+        with at_revision(analyst, name) as old:
+            assert greens(old) == before
