@@ -43,9 +43,8 @@ def main(data: Path, scratch: Path) -> None:
             )
             for count in (1, 2)
         )
-        print(
-            f"{job}: {one.wall_s:.1f} s, {two.wall_s:.1f} s, {one.wall_s / two.wall_s:.2f} times; {two.peak_mb:.0f} MB"
-        )
+        gain = one.wall_s / two.wall_s
+        print(f"{job}: {one.wall_s:.1f} s, {two.wall_s:.1f} s, {gain:.2f} times; {two.peak_mb:.0f} MB")
 
 
 if __name__ == "__main__":
