@@ -246,3 +246,12 @@ def test_a_fixed_cameras_greenness_outlasts_its_photos_and_its_regions(folder, s
         assert greens(analyst) != before
         with at_revision(analyst, name) as old:
             assert greens(old) == before
+
+
+def test_the_command_exports_again_at_a_revision(folder, lookback):
+    with opened(folder) as (store, _):
+        name = revision_of(store)
+    then = lookback.export()
+    lookback("dab", "0", "puddle", 0.5, 0.8)
+    assert lookback.export() != then
+    assert lookback.export("--revision", name) == then
