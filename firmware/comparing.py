@@ -1,9 +1,8 @@
 """The visits to each view, laid on its first photo and compared over the area that they all show."""
 
 import base64
-import json
 import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -14,7 +13,6 @@ from firmware.frames import UNKNOWN_CLASS, Frame, Frames
 from firmware.results import LABELS, PLACE
 from firmware.shots import image_of
 from firmware.visiting import likeliest_view, views_of
-from store.checksum import digest, to_json
 from store.fact import Fact
 from store.names import fold
 from store.records import Shot, content_of
@@ -22,7 +20,7 @@ from vision.alignment import TRACKING_PIXELS, Features, align
 from vision.arrays import Array, shares_of
 from vision.flow import pixel_grid
 
-VERSION = 1
+VERSION = "1"  # of the alignment
 GRID = 120, 160  # rows and columns of the points of the first photo at which visits are compared
 LEAST_OVERLAP = 0.5  # of one visit with the first photo
 LEAST_COMMON = 0.25  # a visit that would leave the others less of the first photo is left out
@@ -68,25 +66,12 @@ def compared_visits(frames: Frames) -> Iterator[Comparison]:
                 yield _View(frames, first).compare(here)
 
 
-def _kept(frames: Frames, key: str, stamp: str, make: Callable[[], Any], can_make: bool = True) -> Any:
-    """From the store's derived data, or made and put there. None if its photo is not to be had."""
-    derived, stamp = frames.store.derived, digest(VERSION, stamp)
-    if stored := derived.get(key, stamp):
-        return json.loads(stored)
-    with frames.analyst.engine.feedback.one_file():
-        if can_make:
-            derived.put([(key, stamp, to_json(value := make()))])
-            return value
-    return None
-
-
 def _view_of(frames: Frames, frame: Frame, place: str, views: dict[str, Fact]) -> str:
     if (said := fold(frame.view)) in views:
         return said
     analyst, likeliest = frames.analyst, None
     if len(views) > 1:
-        likeliest = _kept(
-            frames,
+        likeliest = frames.kept(
             f"view/{frame.fact.id}",
             frames.stamps[PLACE] + place,
             lambda: fold(likeliest_view(analyst, place, analyst.sighting(frame.shot)).value["name"]),
@@ -138,7 +123,9 @@ class _View:
 
         if frame.shot["photo"] == self._first["photo"]:
             return np.eye(3), ""
-        rows = _kept(self._frames, f"aligned/{frame.fact.id}", self._first["photo"], measure, frame.has_photo)
+        rows = self._frames.kept(
+            f"aligned/{frame.fact.id}", VERSION + self._first["photo"], measure, frame.has_photo
+        )
         return (np.array(rows), "") if rows else (None, NO_PHOTO if rows is None else NOT_ALIGNED)
 
     def _in_visit(self, to_first: Array) -> Array:
@@ -148,8 +135,7 @@ class _View:
         return flat
 
     def _shown(self, to_first: Array) -> Array:
-        inside: Array = (abs(self._in_visit(to_first) - 0.5) < 0.5).all(axis=1)
-        return inside
+        return np.asarray((abs(self._in_visit(to_first) - 0.5) < 0.5).all(axis=1))
 
     def _shares(self, fact: Fact, shot: Shot, points: Array, has_photo: bool) -> dict[str, float] | None:
         frames, analyst = self._frames, self._frames.analyst
@@ -161,7 +147,7 @@ class _View:
             cells = analyst.lessons.cells(learned, content_of(shot), seen.sight, seen.image)
             return [learned.classes, cells.shape, base64.b64encode(zlib.compress(cells.tobytes())).decode()]
 
-        if not (kept := _kept(frames, f"cells/{fact.id}", frames.stamps[LABELS], label, has_photo)):
+        if not (kept := frames.kept(f"cells/{fact.id}", frames.stamps[LABELS], label, has_photo)):
             return None
         classes, shape, packed = kept
         cells = np.frombuffer(zlib.decompress(base64.b64decode(packed)), np.uint8).reshape(shape)

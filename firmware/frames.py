@@ -1,18 +1,21 @@
 """Frames with all that is derived of them. Every export and report reads these."""
 
-from collections.abc import Iterable, Iterator
+import json
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from datetime import UTC, date, datetime
-from functools import cache
+from functools import cache, cached_property
 from typing import Any
 
 from firmware.analysis import Analyst
 from firmware.labelling import class_names
 from firmware.north import Bearing, bearing, declination
 from firmware.results import FLAGS, LABELS
+from firmware.revisions import revision_of
 from firmware.shots import calibration_of, measured_bearing, pose_of
 from firmware.timekeeping import mended, time_of
 from firmware.visiting import CONFIRMED, Placed, places_of
+from store.checksum import digest, to_json
 from store.fact import Fact
 from store.records import FRAME, PLACE, PRUNED, TRACKED, VISIT, Shot
 from store.register import Register
@@ -20,6 +23,7 @@ from store.store import Store
 from vision.geometry import Pose
 
 UNKNOWN_CLASS = "unknown"
+HELD_FRAMES = 2000  # so many are made only once, however many passes there are
 
 
 @dataclass(frozen=True)
@@ -76,23 +80,53 @@ class Frames:
             wanted = (each for each in wanted if self.selection.has_time(when(self.store, each)))
         ids = in_time_order(self.store, wanted)
         while True:  # again if something is taught meanwhile, so that all rows come from the same lessons
-            self.stamps = results.stamps()
+            self.stamps, self.revision = results.stamps(), revision_of(self.store)
             if catch_up:
                 analyst.catch_up(ids)
             self.classes, self._place_name = class_names(self.store), cache(Register(facts, PLACE).name)
-            if self.stamps == results.stamps():
+            if (self.stamps, self.revision) == (results.stamps(), revision_of(self.store)):
                 break
         rows = zip(ids, places_of(results, self.stamps, ids), strict=True)
         only = self.selection.place
         self._rows = [
             (each, placed) for each, placed in rows if not only or (placed and placed.place == only)
         ]
+        self._held: list[Frame] = []
 
     def __len__(self) -> int:
         return len(self._rows)
 
     def __iter__(self) -> Iterator[Frame]:
-        return (self._frame(self.store.facts.index.fact(each), placed) for each, placed in self._rows)
+        for row, (each, placed) in enumerate(self._rows):
+            if row < len(self._held):
+                yield self._held[row]
+                continue
+            frame = self._frame(self.store.facts.index.fact(each), placed)
+            if row < HELD_FRAMES:
+                self._held.append(frame)
+            yield frame
+
+    @cached_property
+    def ids(self) -> set[str]:
+        """Their fact ids."""
+        return {each for each, _ in self._rows}
+
+    def with_progress(self, doing: str) -> Iterator[Frame]:
+        return self.analyst.engine.feedback.progress(self, doing)
+
+    def __contains__(self, frame: object) -> bool:
+        return isinstance(frame, Frame) and frame.fact.id in self.ids
+
+    def kept(self, key: str, stamp: str, make: Callable[[], Any], has_photo: bool = True) -> Any:
+        """What was made of a photo, from derived data or else now. None if the photo is not to be had."""
+        derived, stamp = self.store.derived, digest(stamp)
+        if stored := derived.get(key, stamp):
+            return json.loads(stored)
+        with self.analyst.engine.feedback.one_file():
+            if has_photo:
+                derived.put([(key, stamp, to_json(value := make()))])
+                return value
+        return None
 
     def by_name(self, by_id: dict[str, float]) -> dict[str, float]:
         """Shares by class name, with what is left as unknown."""

@@ -1,6 +1,7 @@
 """The command that writes results for other tools, and the options that choose frames."""
 
 from collections.abc import Callable
+from contextlib import nullcontext
 from datetime import date, datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
@@ -10,8 +11,9 @@ import click
 from firmware.cli.session import Session
 from store.errors import LookbackError
 from store.names import counted
-from store.records import LESSON, PLACE
+from store.records import FRAME, LESSON, PLACE
 from store.register import Register
+from store.store import Store
 
 if TYPE_CHECKING:
     from firmware.frames import Selection
@@ -32,37 +34,66 @@ def selection_options(command: F) -> F:
 
 
 def selection_of(session: Session, since: date | None, until: date | None, place: str | None) -> "Selection":
+    return _selection_in(session.store, since, until, place)
+
+
+def _selection_in(store: Store, since: date | None, until: date | None, place: str | None) -> "Selection":
     from firmware.frames import Selection
     from firmware.naming import existing
 
     since, until = (day.date() if isinstance(day, datetime) else day for day in (since, until))
     if since and until and since > until:
         raise LookbackError(f"--since {since} is after --until {until}")
-    return Selection(
-        since, until, None if place is None else existing(Register(session.store.facts, PLACE), place)
-    )
+    return Selection(since, until, None if place is None else existing(Register(store.facts, PLACE), place))
 
 
 @click.command()
 @click.argument("folder", type=click.Path(file_okay=False, path_type=Path), metavar="DIR")
+@selection_options
+@click.option("--photos", is_flag=True, help="Also the photos, with time, position and bearing in EXIF.")
+@click.option("--labels", is_flag=True, help="Also a label map of each photo.")
+@click.option("--compare", is_flag=True, help="Also the visits' cover over the area that they all show.")
+@click.option("--canopeo", is_flag=True, help="Also Canopeo's green cover, for downward photos.")
+@click.option("--revision", metavar="NAME", help="Use the teaching of an earlier export, which names it.")
 @click.pass_obj
-def export(session: Session, folder: Path) -> None:
-    """Write frames.csv and cover.csv.
+def export(
+    session: Session,
+    /,
+    folder: Path,
+    since: date | None,
+    until: date | None,
+    place: str | None,
+    revision: str | None,
+    **extras: bool,
+) -> None:
+    """Write the results as CSV, GeoJSON and GPX.
 
-    Stale results are brought up to date first.
+    Stale results are brought up to date first. Run again, it brings the folder up to date: what an
+    earlier export wrote and this one does not is removed. Your own files stay.
 
     \b
-    Example:
+    Examples:
       lookback export results/
+      lookback export barn/ --place "Old barn" --since 2026-04-01 --photos --compare
     """
-    from firmware import exporting
+    from firmware.exporting import Extras, write_export
+    from firmware.frames import Frames
+    from firmware.revisions import at_revision
 
-    frames = exporting.export(session.analyst(), folder)
-    if not frames:
-        session.feedback.warn(f"{session.store_folder}: has no frames yet, so the tables are empty")
-    elif not session.store.facts.count(LESSON):
-        session.feedback.warn(f"{session.store_folder}: has no lessons yet, so all cover is unknown")
-    click.echo(f"Exported {counted(frames, 'frame')} to {folder}.")
+    today = session.analyst()
+    with nullcontext(today) if revision is None else at_revision(today, revision) as analyst:
+        store = analyst.engine.store
+        frames = Frames(analyst, _selection_in(store, since, until, place))
+        done = write_export(frames, folder, Extras(**extras))
+        if not store.facts.count(FRAME):
+            session.feedback.warn(f"{session.store_folder}: has no frames yet, so the tables are empty")
+        elif not frames:
+            session.feedback.warn("no frame is of those days and that place, so the tables are empty")
+        elif not store.facts.count(LESSON):
+            session.feedback.warn(f"{session.store_folder}: has no lessons yet, so all cover is unknown")
+    click.echo(f"Exported {counted(len(frames), 'frame')} to {folder}.")
+    removed = f"; {counted(done.removed, 'file')} of an earlier export removed" if done.removed else ""
+    click.echo(f"Revision {frames.revision}{removed}.")
 
 
 COMMANDS = [export]

@@ -1,0 +1,110 @@
+"""Routes and arrivals, as tables and as GPX."""
+
+import re
+from collections.abc import Iterator
+from datetime import UTC, datetime
+from html import escape
+
+from firmware.exporting.folder import Folder
+from firmware.exporting.sheets import Row, position_cells, rounded, table_if_any, time_cells, yes_or_no
+from firmware.frames import Frames
+from firmware.routes import Arrival, Route, arrivals, routes
+
+ROUTE_COLUMNS = (
+    *("route", "start", "end", "time_trusted", "frames", "length_m", "green_view", "sky_share"),
+    *("unknown_share", "weighting", "green_classes", "sky_classes", "rig_classes", "hfov_deg", "pitch_deg"),
+    "revision",
+)
+POINT_COLUMNS = (
+    *("route", "frame_id", "time", "local_time", "lat", "lon"),
+    *("green_view", "sky_share", "unknown_share", "weight_m"),
+)
+ARRIVAL_COLUMNS = (
+    "place",
+    "frame_id",
+    "time",
+    "local_time",
+    "lat",
+    "lon",
+    "stay_s",
+    "frames",
+    "time_trusted",
+)
+
+_NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
+
+
+def write_journeys(frames: Frames, folder: Folder, doubtful: set[str]) -> None:
+    """`doubtful` has the keys of the visits whose times are."""
+    found, arrived = routes(frames), arrivals(frames)
+    numbered = list(enumerate(found, 1))
+    table_if_any(
+        folder, "routes", ROUTE_COLUMNS, ([n, *_route_row(each), frames.revision] for n, each in numbered)
+    )
+    table_if_any(
+        folder, "route_points", POINT_COLUMNS, (row for each in numbered for row in _point_rows(*each))
+    )
+    table_if_any(folder, "arrivals", ARRIVAL_COLUMNS, (_arrival_row(each, doubtful) for each in arrived))
+    if any(each.position for each in arrived) or any(
+        point.position for each in found for point in each.points
+    ):
+        with folder.text("routes.gpx") as file:
+            file.writelines(f"{line}\n" for line in _gpx(found, arrived, doubtful))
+
+
+def _route_row(route: Route) -> Row:
+    return [
+        *(route.points[end].time.isoformat(timespec="milliseconds") for end in (0, -1)),
+        yes_or_no(not route.is_time_doubtful),
+        len(route.points),
+        rounded(route.length_m, 1),
+        *(rounded(share, 4) for share in (route.green_view, route.sky_share, route.unknown_share)),
+        route.weighting,
+        *map("; ".join, (route.green_classes, route.sky_classes, route.rig_classes)),
+        rounded(route.hfov_deg, 2),
+        rounded(route.pitch_deg, 2),
+    ]
+
+
+def _point_rows(number: int, route: Route) -> Iterator[Row]:
+    for point in route.points:
+        shares = (rounded(share, 4) for share in (point.green_view, point.sky_share, point.unknown_share))
+        weight_m = None if route.length_m is None else round(point.weight_m, 2)
+        yield [number, point.key, *time_cells(point.time), *position_cells(point.position), *shares, weight_m]
+
+
+def _arrival_row(arrival: Arrival, doubtful: set[str]) -> Row:
+    return [
+        arrival.place,
+        arrival.key,
+        *time_cells(arrival.time),
+        *position_cells(arrival.position),
+        round((arrival.left - arrival.time).total_seconds(), 1) if arrival.left and arrival.time else None,
+        arrival.frames,
+        yes_or_no(arrival.key not in doubtful),
+    ]
+
+
+def _gpx(found: list[Route], arrived: list[Arrival], doubtful: set[str]) -> Iterator[str]:
+    """GPX has no way to mark a time as doubtful or local, so such times are left out."""
+    yield '<?xml version="1.0" encoding="UTF-8"?>'
+    yield '<gpx version="1.1" creator="Lookback" xmlns="http://www.topografix.com/GPX/1/1">'
+    for each in arrived:
+        if each.position:
+            name = f"<name>{escape(_NOT_XML.sub('', each.place))}</name>"
+            yield _point("wpt", each.position, None if each.key in doubtful else each.time, name)
+    for number, route in enumerate(found, 1):
+        if any(point.position for point in route.points):
+            yield f"<trk><name>Route {number}</name><trkseg>"
+            for point in route.points:
+                if point.position:
+                    yield _point("trkpt", point.position, None if route.is_time_doubtful else point.time)
+            yield "</trkseg></trk>"
+    yield "</gpx>"
+
+
+def _point(tag: str, position: tuple[float, float], time: datetime | None, inner: str = "") -> str:
+    if time and time.tzinfo:
+        utc = time.astimezone(UTC).replace(tzinfo=None).isoformat(timespec="milliseconds")
+        inner = f"<time>{utc}Z</time>{inner}"
+    return f'<{tag} lat="{position[0]:.7f}" lon="{position[1]:.7f}">{inner}</{tag}>'

@@ -1,0 +1,45 @@
+"""What fixed cameras measured: greenness, and the shifts of their views."""
+
+from collections.abc import Iterator
+
+from firmware.exporting.folder import Folder
+from firmware.exporting.sheets import Row, rounded, table_if_any, time_cells, yes_or_no
+from firmware.frames import Frames
+from firmware.season.greenness import greenness
+from firmware.season.shifts import Track, track
+from firmware.season.stations import stations
+
+SHIFT_COLUMNS = ("station", "frame_id", "time", "local_time", "moved_px", "turned_deg", "is_drift")
+GREENNESS_COLUMNS = (
+    *("station", "region", "frame_id", "time", "local_time"),
+    *("gcc", "rcc", "r_mean", "g_mean", "b_mean", "flags"),
+)
+
+
+def write_seasons(frames: Frames, folder: Folder) -> None:
+    tracks = {each["name"]: track(frames.analyst, each["name"]) for each in stations(frames.store)}
+    table_if_any(folder, "shifts", SHIFT_COLUMNS, _shift_rows(frames, tracks))
+    table_if_any(folder, "greenness", GREENNESS_COLUMNS, _greenness_rows(frames, tracks))
+
+
+def _shift_rows(frames: Frames, tracks: dict[str, Track]) -> Iterator[Row]:
+    for station, found in tracks.items():
+        for view in found.views[1:]:
+            if view.first.id in frames.ids:
+                moved = rounded(view.moved_px, 1), rounded(view.turned_deg, 2), yes_or_no(view.is_drift)
+                yield [station, view.first.key, *time_cells(view.time), *moved]
+
+
+def _greenness_rows(frames: Frames, tracks: dict[str, Track]) -> Iterator[Row]:
+    for station, found in tracks.items():
+        for green in greenness(frames.analyst, station, found):
+            if green.frame.id in frames.ids:
+                colour = round(green.gcc, 5), round(green.rcc, 5), *(round(mean, 2) for mean in green.rgb)
+                yield [
+                    station,
+                    green.region,
+                    green.frame.key,
+                    *time_cells(green.time),
+                    *colour,
+                    "; ".join(green.flags),
+                ]
