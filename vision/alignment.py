@@ -48,7 +48,7 @@ class Features:
 
     @cached_property
     def detail(self) -> Array:
-        return _detail(self.grey)
+        return levelled(self.grey)
 
     @cached_property
     def corners(self) -> Array:
@@ -75,7 +75,7 @@ class Alignment:
     def overlaid(self, second: Image, first_size: tuple[int, int]) -> Image:
         """The second photo as the first one's camera saw it; black where it does not reach."""
         half = np.array([[1, 0, 0.5], [0, 1, 0.5], [0, 0, 1]])
-        return _warped(second, np.linalg.inv(half) @ self.second_from_first @ half, first_size)
+        return warped(second, np.linalg.inv(half) @ self.second_from_first @ half, first_size)
 
 
 def align(first: Features, second: Features) -> Alignment | None:
@@ -102,9 +102,9 @@ def align(first: Features, second: Features) -> Alignment | None:
     found = np.isin(np.arange(GRID**2), (starts / size * GRID).astype(int) @ [1, GRID])
     return Alignment(
         second.photo_from_grey @ homography @ np.linalg.inv(first.photo_from_grey),
-        _moved(first.photo_from_grey, starts),
-        _moved(second.photo_from_grey, ends),
-        length(_moved(homography, starts) - ends) < FINE_PX,
+        moved(first.photo_from_grey, starts),
+        moved(second.photo_from_grey, ends),
+        length(moved(homography, starts) - ends) < FINE_PX,
         float(_shown(homography, (pixel_grid((50, 50)).reshape(-1, 2) + 0.5) / 50 * size, second).mean()),
         float((found & shared).sum() / max(shared.sum(), 1)),
     )
@@ -114,12 +114,12 @@ def _matches(first: Features, second: Features) -> tuple[Array, Array]:
     """Keypoints that choose each other, and clearly."""
     if min(len(first.keypoints), len(second.keypoints)) < LEAST_MATCHES:
         return np.empty((0, 2)), np.empty((0, 2))
-    likeness = first.descriptors @ second.descriptors.T
-    rows, chosen = np.arange(len(likeness)), likeness.argmax(axis=1)
-    best = likeness[rows, chosen]
-    mutual = best >= likeness.max(axis=0)[chosen]
-    likeness[rows, chosen] = 0
-    kept = mutual & (1 - best < RUNNER_UP_RATIO**2 * (1 - likeness.max(axis=1)))
+    alike = first.descriptors @ second.descriptors.T
+    rows, chosen = np.arange(len(alike)), alike.argmax(axis=1)
+    best = alike[rows, chosen]
+    mutual = best >= alike.max(axis=0)[chosen]
+    alike[rows, chosen] = 0
+    kept = mutual & (1 - best < RUNNER_UP_RATIO**2 * (1 - alike.max(axis=1)))
     starts, ends = first.keypoints[kept], second.keypoints[chosen[kept]]
     # SIFT gives a spot once for each of its orientations, and that is no more evidence.
     once = np.unique(starts.round(), axis=0, return_index=True)[1]
@@ -128,7 +128,7 @@ def _matches(first: Features, second: Features) -> tuple[Array, Array]:
 
 def _plausible(homography: Array, points: Array) -> bool:
     """Chance matches fit mirrors and slivers, which no move of a camera gives."""
-    around = _moved(homography, points.mean(axis=0) + np.array([[0, 0], [1, 0], [0, 1]]))
+    around = moved(homography, points.mean(axis=0) + np.array([[0, 0], [1, 0], [0, 1]]))
     slopes = around[1:] - around[0]
     most, least = np.linalg.svd(slopes, compute_uv=False)
     return bool(
@@ -141,53 +141,53 @@ def _tracks(first: Features, second: Features, homography: Array) -> tuple[Array
     if not len(starts):
         return starts, starts
     size = first.grey.shape[1], first.grey.shape[0]
-    one, other = first.detail, _detail(_warped(second.grey, homography, size, cv2.BORDER_REPLICATE))
-    ends = _followed(one, other, starts)
-    kept = _likeness(one, other, starts, ends) > LEAST_LIKENESS
+    one, other = first.detail, levelled(warped(second.grey, homography, size, cv2.BORDER_REPLICATE))
+    ends = followed(one, other, starts)
+    kept = likeness(one, other, starts, ends) > LEAST_LIKENESS
     starts, ends = starts[kept], ends[kept]
     if not len(starts):
         return starts, starts
-    kept = length(_followed(other, one, ends) - starts) < ROUND_TRIP_PX
-    return starts[kept].astype(float), _moved(homography, ends[kept])
+    kept = length(followed(other, one, ends) - starts) < ROUND_TRIP_PX
+    return starts[kept].astype(float), moved(homography, ends[kept])
 
 
-def _followed(one: Array, other: Array, starts: Array) -> Array:
+def followed(one: Array, other: Array, starts: Array) -> Array:
     window, stop = (WINDOW_PX, WINDOW_PX), (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 12, 0.03)
     return cv2.calcOpticalFlowPyrLK(one, other, starts, starts.copy(), winSize=window, criteria=stop)[0]
 
 
-def _likeness(one: Array, other: Array, starts: Array, ends: Array) -> Array:
+def likeness(one: Array, other: Array, starts: Array, ends: Array) -> Array:
     window = pixel_grid((WINDOW_PX, WINDOW_PX)).reshape(1, -1, 2) - WINDOW_PX // 2
     here, there = (
         cv2.remap(image, points[:, None] + window, np.empty(0), cv2.INTER_LINEAR).astype(np.float32) - 128
         for image, points in ((one, starts), (other, ends))
     )
-    likeness: Array = (here * there).sum(1) / np.sqrt((here**2).sum(1) * (there**2).sum(1) + 1)
-    return likeness
+    correlation: Array = (here * there).sum(1) / np.sqrt((here**2).sum(1) * (there**2).sum(1) + 1)
+    return correlation
 
 
-def _detail(grey: Array) -> Array:
+def levelled(grey: Array) -> Array:
     """Less its local brightness and contrast, which change with the light."""
     smooth = cv2.GaussianBlur(grey, (3, 3), 0)
     detail = cv2.subtract(smooth, cv2.blur(smooth, (21, 21)), dtype=cv2.CV_32F)
-    levelled = detail / (cv2.blur(np.abs(detail), (21, 21)) + 3)
-    return np.asarray(np.clip(levelled * 40 + 128, 0, 255), np.uint8)
+    even = detail / (cv2.blur(np.abs(detail), (21, 21)) + 3)
+    return np.asarray(np.clip(even * 40 + 128, 0, 255), np.uint8)
 
 
 def _shown(homography: Array, points: Array, second: Features) -> Array:
     """Which points of the first photo are in the second."""
     size = np.array(second.grey.shape[::-1])
-    inside: Array = (abs(_moved(homography, points) + 0.5 - size / 2) < size / 2).all(axis=1)
+    inside: Array = (abs(moved(homography, points) + 0.5 - size / 2) < size / 2).all(axis=1)
     return inside
 
 
-def _moved(homography: Array, points: Array) -> Array:
-    moved = points @ homography[:, :2].T + homography[:, 2]
-    flat: Array = moved[:, :2] / moved[:, 2:]
+def moved(homography: Array, points: Array) -> Array:
+    rays = points @ homography[:, :2].T + homography[:, 2]
+    flat: Array = rays[:, :2] / rays[:, 2:]
     return flat
 
 
-def _warped(image: Array, homography: Array, size: tuple[int, int], edge: int = cv2.BORDER_CONSTANT) -> Array:
+def warped(image: Array, homography: Array, size: tuple[int, int], edge: int = cv2.BORDER_CONSTANT) -> Array:
     flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
     return cv2.warpPerspective(image, homography, size, flags=flags, borderMode=edge)
 

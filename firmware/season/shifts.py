@@ -1,17 +1,25 @@
-"""The views of a fixed camera: when it moved, and by how much."""
+"""The views of a fixed camera: when it moved, and by how much. docs/methods/shifts.md"""
 
-from dataclasses import dataclass, field
+import logging
+import math
+from bisect import bisect_right
+from dataclasses import dataclass
 from datetime import datetime
-from typing import Any
+from functools import cached_property
 
 import numpy as np
 
 from firmware.analysis import Analyst
 from firmware.frames import when
-from firmware.results import FLAGS
-from firmware.season.stations import frames_of
+from firmware.season.following import Course, Seen, between_px
+from firmware.season.ledger import Ledger
+from firmware.season.measuring import turned_deg
 from store.fact import Fact
+from store.store import Store
 from vision.arrays import Array
+
+STRAY = "stray"
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,37 +33,82 @@ class View:
     is_drift: bool
 
 
-@dataclass
 class Track:
-    analyst: Analyst
-    reference: Fact | None = None  # the first clear frame
-    views: list[View] = field(default_factory=list)  # oldest first; empty while there is no clear frame
+    """Frames are named by their fact ids."""
+
+    def __init__(self, store: Store, ledger: Ledger, course: Course) -> None:
+        self.store, self.ledger, self.course = store, ledger, course
+        self._starts, self._accepted = [view["start"] for view in course["views"]], set(course["accepted"])
+
+    @cached_property
+    def reference(self) -> Fact | None:
+        """The first clear frame, unless it showed something else than those after it."""
+        return self.view(0).first if self._starts else None
+
+    @cached_property
+    def views(self) -> list[View]:
+        """Oldest first; none while there is no clear frame."""
+        return [self.view(number) for number in range(len(self._starts))]
+
+    def view(self, number: int) -> View:
+        settled, fact = self.course["views"], self.store.facts.index.fact
+        view, aim = settled[number], settled[number]["aim"]
+        first, moved_px = fact(view["first"]), between_px(settled[number - 1]["aim"], aim) if number else 0.0
+        return View(
+            first,
+            when(self.store, first),
+            np.array(aim["matrix"]) if aim["origin"] == settled[0]["first"] else None,
+            moved_px if math.isfinite(moved_px) else None,
+            turned_deg(self.store, fact(view["before"]).value, first.value) if view["before"] else None,
+            view["is_drift"],
+        )
 
     def view_of(self, frame_id: str) -> int:
-        """By its fact id, the frame's place in `views`."""
-        return 0
+        """Its place in `views`. A frame that came after this track was made counts to the last."""
+        entry = self.ledger.entry(frame_id)
+        return max(bisect_right(self._starts, entry["number"] if entry else self.course["count"]) - 1, 0)
 
     def flags_of(self, frame_id: str) -> list[str]:
-        results = self.analyst.engine.results
-        return list(results.get(frame_id, results.stamps()).get(FLAGS, []))
+        """The first frames after a move are strays until enough of them agree."""
+        entry = self.ledger.entry(frame_id)
+        if entry is None or entry["number"] >= self.course["count"]:
+            return [STRAY]
+        if flags := entry["seen"]["flags"]:
+            return flags
+        is_early = not self._starts or entry["number"] < self._starts[0]
+        return (
+            [STRAY] if is_early or (entry["run"] is not None and entry["run"] not in self._accepted) else []
+        )
 
 
 def track(analyst: Analyst, station_name: str) -> Track:
-    store, found = analyst.engine.store, Track(analyst)
-    for frame_id in frames_of(store, station_name):
-        analyst.catch_up([frame_id])
-        if not found.flags_of(frame_id):
-            found.reference = first = store.facts.index.fact(frame_id)
-            found.views = [View(first, when(store, first), np.eye(3), 0.0, None, False)]
-            break
+    """Measures the frames that are new, and logs the moves that they show."""
+    store = analyst.engine.store
+    ledger = Ledger(store, station_name)
+    logged = ledger.known_views()
+    found = Track(store, ledger, ledger.caught_up(analyst.engine.feedback))
+    for number, settled in enumerate(found.course["views"]):
+        if number and settled["first"] not in logged:
+            log.info("%s: %s", station_name, _told(found.view(number)))
     return found
 
 
-def kept_for(track: Track, frame_id: str) -> Any:
+def kept_for(track: Track, frame_id: str) -> Seen | None:
     """What to keep of a frame whose photo is about to go."""
-    return {}
+    entry = track.ledger.entry(frame_id)
+    return entry["seen"] if entry else None
 
 
 def needed_photos(track: Track) -> set[str]:
-    """The digests of the photos that must stay."""
-    return {view.first.value["photo"] for view in track.views}
+    """The digests of the photos that must stay: keyframes, and the evidence for each move."""
+    pending = [frame for run in track.course["runs"] for frame in run["frames"]]
+    return {track.store.facts.index.fact(each).value["photo"] for each in track.course["needed"] + pending}
+
+
+def _told(view: View) -> str:
+    verb = "drifted" if view.is_drift else "moved"
+    told = "changed past measuring" if view.moved_px is None else f"{verb} by {view.moved_px:.1f} px"
+    at = f" at {view.time.isoformat(timespec='seconds')}" if view.time else ""
+    return f"the view {told}{at}" + (
+        "" if view.turned_deg is None else f" (IMU: {view.turned_deg:.1f} degrees)"
+    )

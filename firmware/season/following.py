@@ -1,0 +1,195 @@
+"""From what is seen in each frame of a fixed camera, oldest first, to its views. docs/methods/shifts.md
+
+All here is plain JSON, so that it can be put away after any frame and taken up again.
+"""
+
+from typing import TypedDict
+
+import numpy as np
+
+from vision.fixed_view import apart_px
+
+Matrix = list[list[float]]
+IDENTITY: Matrix = np.eye(3).tolist()
+
+SAME_PX = 0.8  # lengths are at 640x480
+AGREE_PX = 1.0
+SMALL_PX = 3.0  # a frame so near its view is no stray, and such a move needs more frames
+FRAMES_FOR_MOVE, FRAMES_FOR_SMALL = 3, 5
+UNKNOWN_FOR_S = 24 * 3600  # longer than a night
+MOST_RUNS = 4
+MOST_KEYFRAMES = 10
+WEAK_SHARE = 0.4  # of a keyframe's corners
+KEYFRAME_GAP = 4  # frames
+
+
+class Aim(TypedDict):
+    """Where a frame looks."""
+
+    origin: str  # the reference frame, or the first frame of something that could not be registered with it
+    matrix: Matrix  # from the origin's photo
+
+
+class Seen(TypedDict, total=False):
+    """All that is taken from a photo."""
+
+    flags: list[str]
+    clearness: float
+    against: str  # the frame that it was measured against; itself, if it is like no other
+    step: Matrix  # from that frame's photo
+    share: float  # of that frame's corners that were found
+
+
+class Keyframe(TypedDict):
+    frame: str
+    aim: Aim
+    clearness: float
+    used: int  # when last, in frames
+
+
+class Run(TypedDict):
+    """Frames that agree with each other and not with the view. Once there are enough, it is a view."""
+
+    start: int  # how many frames came before its first
+    start_s: float | None
+    frames: list[str]  # the first few
+    aims: list[Aim]  # of the last few
+    before: str  # the last frame seen in the view before
+    is_drift: bool
+    clearness: float
+
+
+class Settled(TypedDict):
+    start: int
+    first: str
+    aim: Aim
+    before: str | None
+    is_drift: bool
+
+
+class Course(TypedDict):
+    count: int  # of frames
+    clear: int  # of those, the ones seen in their view
+    views: list[Settled]
+    keyframes: list[Keyframe]  # oldest first
+    keyframe_at: int  # the count when the last was made
+    runs: list[Run]
+    accepted: list[int]  # the starts of runs that proved to be no strays
+    needed: list[str]  # the frames whose photos a rebuild reads
+    last: tuple[str, Aim] | None  # the last frame seen in its view
+
+
+class Step(TypedDict):
+    """One clear frame."""
+
+    frame: str
+    aim: Aim
+    seen: Seen
+    time_s: float | None
+    has_photo: bool
+    has_turned: bool | None  # since the last frame in the view, by the IMU; None if that cannot tell
+
+
+def new_course() -> Course:
+    return Course(
+        count=0, clear=0, views=[], keyframes=[], keyframe_at=0, runs=[], accepted=[], needed=[], last=None
+    )
+
+
+def between_px(one: Aim, other: Aim) -> float:
+    if one["origin"] != other["origin"]:
+        return np.inf
+    return apart_px(np.array(one["matrix"]), np.array(other["matrix"]))
+
+
+def advance(course: Course, step: Step) -> int | None:
+    """Take in a frame. If it is a stray unless its run is accepted, the start of that run."""
+    frame, aim, seen = step["frame"], step["aim"], step["seen"]
+    for keyframe in course["keyframes"]:
+        if keyframe["frame"] == seen["against"]:
+            keyframe["used"] = course["count"]
+    if course["last"] is None:
+        _begin(course, course["count"], frame, seen["clearness"])
+        return None
+    off_px = between_px(course["views"][-1]["aim"], aim)
+    is_due = seen["share"] < WEAK_SHARE and course["count"] >= course["keyframe_at"] + KEYFRAME_GAP
+    if off_px < SMALL_PX and is_due and step["has_photo"]:
+        _add_keyframe(course, frame, aim, seen["clearness"])
+    if off_px < SAME_PX:
+        course["last"], course["runs"] = (frame, aim), []
+        course["clear"] += 1
+        return None
+
+    run = next((each for each in course["runs"] if between_px(each["aims"][-1], aim) < AGREE_PX), None)
+    if run is None:
+        run = Run(
+            start=course["count"],
+            start_s=step["time_s"],
+            frames=[],
+            aims=[],
+            before=course["last"][0],
+            is_drift=off_px < SMALL_PX and between_px(course["last"][1], aim) < AGREE_PX,
+            clearness=seen["clearness"],
+        )
+        best = sorted(course["runs"], key=lambda each: (len(each["frames"]), each["start"]), reverse=True)
+        course["runs"] = [*best[: MOST_RUNS - 1], run]
+    run["frames"] = [*run["frames"], frame][:FRAMES_FOR_SMALL]
+    run["aims"] = [*run["aims"], aim][-FRAMES_FOR_SMALL:]
+    if len(run["frames"]) >= (FRAMES_FOR_SMALL if off_px < SMALL_PX else FRAMES_FOR_MOVE):
+        _weigh(course, run, step)
+    return None if off_px < SMALL_PX else run["start"]
+
+
+def _weigh(course: Course, run: Run, step: Step) -> None:
+    first, aim = run["frames"][0], step["aim"]
+    if aim["origin"] != first:
+        middle = np.median([each["matrix"] for each in run["aims"]], axis=0).tolist()
+        _settle(course, run, Aim(origin=aim["origin"], matrix=middle))
+    elif course["clear"] < FRAMES_FOR_MOVE and len(course["views"]) == 1:
+        # Nothing bore the first frame out: it was taken while the camera was being put up.
+        _begin(course, run["start"], first, run["clearness"])
+    elif step["has_turned"] or _has_lasted(run, step):
+        if step["has_turned"] is False:  # the same view, changed past knowing, as by deep snow
+            aim = course["views"][-1]["aim"]
+        else:
+            _settle(course, run, aim := Aim(origin=first, matrix=IDENTITY))
+        _add_keyframe(course, first, aim, run["clearness"])
+    else:
+        return
+    course["last"], course["runs"] = (step["frame"], aim), []
+    course["clear"] += FRAMES_FOR_MOVE
+    course["accepted"].append(run["start"])
+    course["needed"] += run["frames"][: 1 if run["is_drift"] else None]
+
+
+def _has_lasted(run: Run, step: Step) -> bool:
+    start_s, time_s = run["start_s"], step["time_s"]
+    return start_s is None or time_s is None or time_s - start_s >= UNKNOWN_FOR_S
+
+
+def _begin(course: Course, start: int, frame: str, clearness: float) -> None:
+    aim = Aim(origin=frame, matrix=IDENTITY)
+    course["views"] = [Settled(start=start, first=frame, aim=aim, before=None, is_drift=False)]
+    course["keyframes"], course["last"], course["clear"] = [], (frame, aim), 1
+    _add_keyframe(course, frame, aim, clearness)
+
+
+def _settle(course: Course, run: Run, aim: Aim) -> None:
+    course["views"].append(
+        Settled(
+            start=run["start"],
+            first=run["frames"][0],
+            aim=aim,
+            before=run["before"],
+            is_drift=run["is_drift"],
+        )
+    )
+
+
+def _add_keyframe(course: Course, frame: str, aim: Aim, clearness: float) -> None:
+    keyframes = course["keyframes"]
+    if len(keyframes) == MOST_KEYFRAMES:  # the reference stays
+        keyframes.remove(min(keyframes[1:], key=lambda each: each["used"]))
+    keyframes.append(Keyframe(frame=frame, aim=aim, clearness=clearness, used=course["count"]))
+    course["keyframe_at"] = course["count"]
+    course["needed"].append(frame)
