@@ -1,7 +1,9 @@
 """The daemon: workers that share a store. A mode decides when to shoot, and what to show."""
 
+import math
+import time
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from functools import partial
 from pathlib import Path
 from threading import Event
@@ -15,6 +17,9 @@ from firmware.feedback import StoppedError
 from firmware.model import NoModelError
 from firmware.settings import Settings
 from firmware.settings_file import change
+from firmware.space import PatientWorkers
+from firmware.state import Outlook, Publisher, State
+from firmware.strain import is_strained, rest_s
 from firmware.watchdog import Watchdog
 from firmware.workers import Workers
 from store.errors import LookbackError
@@ -38,9 +43,25 @@ class Daemon:
         self.rig, self.settings = rig, settings or Settings()
         self._settings_file = settings_file
         self.mode, self.mode_ended = "", Event()  # set by firmware.modes
-        self.workers = Workers(self.stop)
+        self.outlook = Outlook()  # set by a mode that has a schedule
+        self.attended_s = -math.inf  # when a person was last at the keys of an unattended mode
+        self.workers = (
+            PatientWorkers(self.stop, lambda: self.capture.note_full())
+            if rig.clock.live
+            else Workers(self.stop)
+        )
         self.device = Device(engine.store.facts, rig, self.settings.site)
-        self.capture = Capture(engine.store, self.device, self.workers, engine.feedback, analyst.offer)
+        self.capture = Capture(
+            engine.store,
+            self.device,
+            self.workers,
+            engine.feedback,
+            analyst.offer,
+            lambda: self.settings.capture.reserve_mb,
+        )
+        self._publisher = Publisher(engine.store.folder)
+        self._jobs: dict[str, Callable[[], object]] = {}
+        self._guarded: list[str] = []
         self._backlog = Backlog(engine.results)
 
     def change_settings(self, changes: dict[str, object]) -> None:
@@ -63,12 +84,31 @@ class Daemon:
         for name, service in services.items():
             self.workers.start(name, partial(service, self, shot_last))
         self.workers.start("camera", lambda: mode(self), shot_last)
-        self.workers.join(lambda: watchdog.report(self._hung(), self.device.faults.now()))
+        if self.rig.clock.live:
+            self.workers.start("state", lambda: self._keep_state(stored_last))
+        with closing(self._publisher):
+            self.workers.join(lambda: watchdog.report(self._hung(), self.device.faults.now()))
+
+    def publish(self) -> None:
+        settings, faults = self.settings, self.device.faults.now()
+        self._publisher.publish(
+            State(self.mode, settings.capture.reserve_mb, settings.site.time_zone, faults, self.outlook)
+        )
+
+    def after_analysis(self, part: str, job: Callable[[], object]) -> None:
+        """Have it done, guarded, once the new frames are analysed. It replaces that part's waiting job."""
+        self._jobs[part] = job
+        self.capture.news.set()
+
+    def at_work(self) -> set[str]:
+        """The parts whose guarded work is under way, or waiting."""
+        return {*self._jobs.copy(), *self._guarded}
 
     @contextmanager
     def guarded(self, part: str, folder: Path | None = None) -> Iterator[None]:
         """For a service's work. Whatever goes wrong is that part's fault, and never stops the camera."""
         faults = self.device.faults
+        self._guarded.append(part)
         try:
             with self.workers.step(LONGEST_SILENCE_S):
                 yield
@@ -80,6 +120,14 @@ class Daemon:
             faults.begin(part, str(error) if isinstance(error, LookbackError) else repr(error))
         else:
             faults.end(part)
+        finally:
+            self._guarded.remove(part)
+
+    def _keep_state(self, stored_last: Event) -> None:
+        while not stored_last.wait(IDLE_S):
+            self.capture.has_room()
+            self.publish()
+        self.publish()
 
     def _hung(self) -> list[str]:
         dead_camera = self.device.faults.lasted_s("camera") > LONGEST_CAMERA_FAULT_S
@@ -91,7 +139,12 @@ class Daemon:
         while not self.stop.is_set():
             news.clear()
             finished = stored_last.is_set()
-            if frame_id := self._backlog.next() or self._old_frame(finished):
+            strained, start_s = is_strained(self.rig.system, faults), time.monotonic()
+            if (frame_id := self._backlog.next()) is None and self._jobs:
+                part = next(iter(self._jobs.copy()))
+                with self.guarded(part):
+                    self._jobs.pop(part)()
+            elif frame_id := frame_id or (None if strained else self._old_frame(finished)):
                 try:
                     with self.workers.step(LONGEST_SILENCE_S), feedback.one_file():
                         self.analyst.analyse(frame_id)
@@ -113,6 +166,9 @@ class Daemon:
                 return
             else:
                 news.wait(IDLE_S)
+                continue
+            if strained:
+                self.stop.wait(rest_s(time.monotonic() - start_s))
 
     def _old_frame(self, finished: bool) -> str | None:
         if not self.rig.clock.live:

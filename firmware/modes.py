@@ -1,5 +1,6 @@
 """Running the mode that the settings name, and the next when the person changes it."""
 
+import time
 from functools import partial
 from threading import Event
 
@@ -13,6 +14,8 @@ from firmware.handheld.ui import Flow, Ui
 
 UNATTENDED = {"mounted": mounted.run, "headless": headless.run}
 NEWS_S = 1800.0  # how often an unattended screen is brought up to date
+SOONEST_NEWS_S = 180.0  # the panel's maker asks for this long between refreshes
+HANDOVER_S = 15.0
 
 
 def by_settings(daemon: Daemon, ui: Ui | None = None) -> None:
@@ -28,18 +31,34 @@ def by_settings(daemon: Daemon, ui: Ui | None = None) -> None:
     try:
         while not daemon.stop.is_set():
             daemon.mode, daemon.mode_ended = wanted(), Event()
-            if daemon.mode != "handheld":
-                daemon.workers.start("schedule", partial(UNATTENDED[daemon.mode], daemon))
+            left = Event()
+            if daemon.mode == "handheld":
+                left.set()
+            else:
+                daemon.workers.start("schedule", partial(UNATTENDED[daemon.mode], daemon), left)
             try:
                 run_flows(
                     ui, home if daemon.mode == "handheld" else _unattended, lambda: wanted() == daemon.mode
                 )
             finally:
                 daemon.mode_ended.set()
+                left.wait(HANDOVER_S)  # so that its last shot is stored, and its marks reach no other mode's
     finally:
         done.set()
 
 
 def _unattended(ui: Ui) -> Flow | None:
-    page = Page(ui.daemon.mode.capitalize(), [None, None, None, "More"], summary(ui))
-    return more if ui.ask(page, timeout_s=NEWS_S) else None
+    daemon, start_s = ui.daemon, time.monotonic()
+    outlook, faults = daemon.outlook, set(daemon.device.faults.now())
+
+    def has_news() -> bool:
+        now = set(daemon.device.faults.now())
+        if "space" in now ^ faults or (outlook.next_shot_utc_s is None and daemon.outlook != outlook):
+            return True
+        return time.monotonic() > start_s + SOONEST_NEWS_S and (daemon.outlook, now) != (outlook, faults)
+
+    page = Page(daemon.mode.capitalize(), [None, None, None, "More"], summary(ui))
+    if not ui.ask(page, timeout_s=NEWS_S, until=has_news):
+        return None
+    daemon.attended_s = daemon.rig.clock.monotonic_s()
+    return more

@@ -1,9 +1,12 @@
 """What can be set. systemd/settings.toml explains each key, and settings_file.py reads it."""
 
+import re
 from dataclasses import dataclass, field
 from difflib import get_close_matches
 from typing import Any, Literal
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError, available_timezones
+
+DAY_S = 86_400
 
 
 def within(low: float, high: float, default: Any = None, length: int | None = None) -> Any:
@@ -23,6 +26,29 @@ class Mounted:
     hours: str = ""
     lowest_sun_deg: float = within(-90, 90, -6.0)
     halt: bool = False
+
+    @property
+    def span_s(self) -> tuple[int, int]:
+        """The first and last second of `hours`, from midnight. The last may lie in the next day."""
+        if not self.hours.strip():
+            return 0, DAY_S - 1
+        times = [_seconds_of(each) for each in re.split("[-\u2013\u2014]|to", self.hours.lower())]
+        first_s, last_s = times[0], times[-1]
+        if first_s is None or last_s is None or len(times) > 2 or (len(times) == 2 and first_s == last_s):
+            raise ValueError(
+                f'hours is "{self.hours}", and must be two times of the 24-hour clock, such as "6:00-20:00", '
+                'or one, such as "12:00"'
+            )
+        return first_s, last_s + DAY_S * (last_s < first_s)
+
+    def __post_init__(self) -> None:
+        _ = self.span_s
+
+
+def _seconds_of(time: str) -> int | None:
+    found = re.fullmatch(r"(\d\d?)(?:[:.h]?([0-5]\d))?", time.strip())
+    seconds = 3600 * int(found[1]) + 60 * int(found[2] or 0) if found else None
+    return seconds if seconds is not None and seconds <= DAY_S else None
 
 
 @dataclass(frozen=True)
@@ -85,6 +111,8 @@ class Site:
         return ZoneInfo(self.time_zone) if self.time_zone else None
 
     def __post_init__(self) -> None:
+        if not self.name.strip():
+            raise ValueError("name is empty")
         if self.position and abs(self.position[0]) > 90:
             raise ValueError("position is latitude, from -90 to 90, and then longitude")
         try:

@@ -1,13 +1,19 @@
 """Commands that run the daemon, or a part of it."""
 
 import sys
+from contextlib import closing
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING, cast
 
 import click
 
 from firmware.cli.session import Session
 from store.names import counted
+
+if TYPE_CHECKING:
+    from drivers.devices import Rig
 
 SIMULATED_INTERVAL_S = 1.0
 
@@ -17,6 +23,7 @@ SIMULATED_INTERVAL_S = 1.0
     "--replay", type=click.Path(path_type=Path), metavar="DIR", help="Play a recording, as fast as can be."
 )
 @click.option("--simulate", is_flag=True, help="Walk round a simulated world until stopped.")
+@click.option("--once", is_flag=True, help="Take one photo as a mounted camera, and exit or halt.")
 @click.option(
     "--inbox",
     type=click.Path(file_okay=False, path_type=Path),
@@ -31,7 +38,7 @@ SIMULATED_INTERVAL_S = 1.0
 )
 @click.pass_obj
 def run(
-    session: Session, replay: Path | None, simulate: bool, inbox: Path | None, outbox: Path | None
+    session: Session, replay: Path | None, simulate: bool, once: bool, inbox: Path | None, outbox: Path | None
 ) -> None:
     """Run the daemon: capture, store, label and place frames.
 
@@ -40,12 +47,15 @@ def run(
     \b
     Examples:
       lookback run
+      lookback run --once
       lookback run --replay monday/
       lookback run --inbox ~/Sync/inbox
       lookback --store /tmp/trial run --simulate
     """
     if replay and simulate:
         raise click.UsageError("Give --replay DIR or --simulate, not both.")
+    if once and replay:
+        raise click.UsageError("--once takes a new photo, so it does not go with --replay.")
     session.stop_on_signals()
     settings = session.settings
 
@@ -70,15 +80,35 @@ def run(
     else:
         from firmware.modes import by_settings
 
-        rig, mode = session.rig(), by_settings
+        rig, mode = _refittable_rig(session), by_settings
+    if once:
+        from firmware import mounted
+
+        mode = mounted.once
     # A live daemon never waits on the network.
     daemon = Daemon(session.analyst(fetch=not rig.clock.live), rig, settings, session.settings_file)
     if folders and replay:
         mode = folders.before(mode)
     daemon.run(mode, stick=partial(copy_by_itself, synced=folders), **(folders.services() if folders else {}))
     click.echo(f"Stored {counted(daemon.capture.stored, 'new frame')}.")
+    faults = daemon.device.faults.now()
+    if once and not daemon.capture.stored:
+        raise click.ClickException(f"No photo: {faults.get('space') or faults.get('camera') or 'stopped'}")
+    if once and "halt" in faults:
+        raise click.ClickException(f"The board stays on: {faults['halt']}")
     if replay and session.feedback.stop.is_set():
         session.feedback.warn(f"{replay}: stopped before the end. Run it again to go on")
+
+
+def _refittable_rig(session: Session) -> "Rig":
+    from drivers.pi.camera import PiCamera
+    from firmware.mounted.balance import Refittable
+    from firmware.rigging import board_named, camera_of, rig_of
+
+    own, board = click.get_current_context().with_resource, board_named(session.board_name)
+    rig = own(rig_of(board, session.settings))
+    camera = Refittable(cast(PiCamera, rig.camera), partial(camera_of, board))
+    return replace(rig, camera=own(closing(camera)))
 
 
 @click.command()

@@ -8,16 +8,21 @@ from store.names import counted
 from store.records import FRAME
 
 OPTIONAL = {"GPS"}  # most devices have none, so its absence is no news on the home screen
+TOLD_APART = {"space", "supply", "clock"}  # these have lines of their own
 
 
 def summary(ui: Ui) -> list[str]:
     """For the home screen. It holds no clock, as the page stays up while the device sleeps."""
     lines = [counted(ui.store.facts.count(FRAME), "photo"), _space(ui)]
+    if "space" in ui.device.faults.now():
+        lines.append("Card full: paused")
     if not ui.device.moment()["trusted"]:
         lines.append("Clock not set: see More")
+    elif (next_s := ui.daemon.outlook.next_shot_utc_s) and "space" not in ui.device.faults.now():
+        lines.append(f"Next {when(ui, next_s)}")
     if ui.daemon.rig.system and ui.daemon.rig.system.health().under_voltage:
         lines.append("Battery low!")
-    if faults := [part for part in ui.device.faults.now() if part not in OPTIONAL]:
+    if faults := [part for part in ui.device.faults.now() if part not in OPTIONAL | TOLD_APART]:
         lines.append(f"Check {', '.join(faults)}: see More, Status")
     return lines
 
@@ -39,4 +44,6 @@ def when(ui: Ui, utc_s: float) -> str:
 
 
 def _space(ui: Ui) -> str:
-    return f"{shutil.disk_usage(ui.store.folder).free / 1e9:.1f} GB free"
+    free = f"{shutil.disk_usage(ui.store.folder).free / 1e9:.1f} GB"
+    days = ui.daemon.outlook.days_left(ui.store.folder, ui.daemon.settings.capture.reserve_mb)
+    return f"{free} free" if days is None else f"{free}: {counted(days, 'day')}"

@@ -10,6 +10,7 @@ from drivers.errors import DeviceError
 from firmware.daemon import Daemon
 from firmware.handheld.page import BODY_SIZE, MARGIN_PX, MOST_LINES, Key, Page, wrapped
 from firmware.handheld.panel import Panel
+from firmware.space import NoRoomError
 from store.fact import Fact
 from vision.geometry import Pose
 
@@ -30,6 +31,8 @@ class Ui(Panel):
 
     def photo(self) -> Fact:
         """Take and store a frame, once the device is still."""
+        if not self.daemon.capture.has_room():
+            raise NoRoomError("No photo: the card is full. Nothing was deleted. Make room, and try again.")
         until_s = time.monotonic() + LONGEST_UNREST_S
         while self.device.turning_deg_per_s() > STILL_DEG_PER_S and time.monotonic() < until_s:
             time.sleep(0.05)

@@ -1,5 +1,5 @@
-from firmware.daemon import Daemon, every, on_schedule
+"""A camera that is fixed in place for a season."""
 
+from firmware.mounted.running import once, run
 
-def run(daemon: Daemon) -> None:
-    on_schedule(every(daemon.settings.mounted.interval_s, daemon.rig.clock), daemon.mode_ended)(daemon)
+__all__ = ["once", "run"]

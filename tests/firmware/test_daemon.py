@@ -55,11 +55,11 @@ def test_frames_are_stored_when_the_imu_fails(analyst, rig):
 
 
 def test_a_failing_card_ends_the_daemon_with_the_cause(analyst, rig, monkeypatch):
-    def full(jpeg):
-        raise OSError(28, "No space left on device")
+    def broken(jpeg):
+        raise OSError(5, "Input/output error")
 
-    monkeypatch.setattr(analyst.engine.store.photos, "put", full)
-    with pytest.raises(OSError, match="No space"):
+    monkeypatch.setattr(analyst.engine.store.photos, "put", broken)
+    with pytest.raises(OSError, match="Input/output"):
         Daemon(analyst, rig).run(on_schedule(every(0.001, rig.clock)))
 
 
