@@ -54,7 +54,9 @@ def references(timeline: Timeline) -> dict[str, list[Entry]]:
             day = taught.time.date()
             order.sort(key=lambda each: (abs(each - day) > NEAR, each > day, abs(each - day)))
         for entry in filter(None, map(middle, order)):
-            if len(found) == REFERENCE_DAYS or (found and abs(entry.clock - found[0].clock) > NEAR):
+            if len(found) == REFERENCE_DAYS or (
+                found and abs(entry.time.date() - found[0].time.date()) > NEAR
+            ):
                 break
             if entry not in found and _has_photo(timeline, entry):
                 found.append(entry)
@@ -129,7 +131,7 @@ class Freezer:
             [moved(labels == number, move, (width, height)) for labels, move in maps], 0, np.uint16
         )
         disc = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (2 * SHAVED_PX + 1,) * 2)
-        mask = cv2.erode((votes > len(maps) / 2).astype(np.uint8), disc) > 0
+        mask = cv2.erode(np.asarray(votes > len(maps) / 2, np.uint8), disc) > 0
         return to_png(mask) if mask.mean() >= LEAST_SHARE else b""
 
     def _labelled(self, frame_id: str) -> Mask | None:

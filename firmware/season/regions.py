@@ -18,6 +18,8 @@ from store.checksum import digest
 from store.errors import LookbackError
 from store.fact import Draft, Fact
 from store.facts import Action
+from store.formats.files import blaming
+from store.formats.photo import DAMAGED, open_png
 from store.names import fold
 from store.records import FREEZE, REGION, Drawn, station_key
 from store.store import Store
@@ -89,7 +91,10 @@ def regions_on(analyst: Analyst, timeline: Timeline) -> list[Region]:
     drawn = []
     for key, facts in sorted(drawings(timeline.store, timeline.station["name"]).items()):
         # The mask that starts last comes first, and of those for all time, the newest.
-        layers = list(filter(None, (_layer(timeline, fact.value) for fact in facts)))
+        layers: list[Layer] = []
+        for fact in facts:
+            with analyst.engine.feedback.one_file():
+                layers += filter(None, [_layer(timeline, fact.value)])
         layers.sort(key=lambda layer: layer.since or datetime.min, reverse=True)
         drawn.append(Region(f"drawn/{key}", facts[0].value["name"], "drawn", layers, timeline))
     by_class, freezer, names = [], Freezer(analyst, timeline), class_names(timeline.store)
@@ -114,7 +119,9 @@ def _layer(timeline: Timeline, drawn: Drawn) -> Layer | None:
         view = max(view or 0, timeline.view_from(since))
     elif view is None and "frame" in drawn:
         return None
-    return Layer(base64.b64decode(drawn["mask"]), view or 0, since, until)
+    with blaming(where := f'the region "{drawn["name"]}"', f"its mask {DAMAGED}"):  # it may be a merged one
+        open_png(png := base64.b64decode(drawn["mask"]), where)
+    return Layer(png, view or 0, since, until)
 
 
 def drawings(store: Store, station_name: str) -> dict[str, list[Fact]]:
