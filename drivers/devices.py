@@ -112,6 +112,10 @@ class Screen(Protocol):
         """The picture stays."""
 
 
+class Led(Protocol):
+    def light(self, on: bool) -> None: ...
+
+
 class Health(NamedTuple):
     temperature_c: float | None = None
     under_voltage: bool = False
@@ -144,3 +148,4 @@ class Rig:
     keys: Keys | None = None
     screen: Screen | None = None
     system: System | None = None
+    led: Led | None = None

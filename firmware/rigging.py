@@ -6,11 +6,14 @@ from contextlib import ExitStack, closing, contextmanager
 from drivers.board import Board
 from drivers.devices import Rig
 from drivers.pi.camera import CameraSettings, PiCamera
-from drivers.pi.eink import EinkScreen
+from drivers.pi.eink import BUSY, DATA, POWER, RESET, EinkScreen
 from drivers.pi.gps import Gpsd
 from drivers.pi.imu import PiImu
 from drivers.pi.keys import GpioKeys
+from drivers.pi.led import GpioLed
 from firmware.settings import Settings
+
+I2C_PINS, SPI_PINS = (2, 3), (7, 8, 9, 10, 11)
 
 
 def board_named(name: str) -> Board:
@@ -42,6 +45,15 @@ def gps_of(board: Board, settings: Settings) -> Gpsd:
     return Gpsd(lambda: board.gpsd(settings.gps.port))
 
 
+def led_of(board: Board, settings: Settings, pin: int) -> GpioLed:
+    taken = dict.fromkeys(I2C_PINS, "the I2C bus")
+    if settings.screen.enabled:
+        taken |= dict.fromkeys((RESET, DATA, BUSY, POWER, *SPI_PINS), "the screen")
+    if settings.keys.enabled:
+        taken |= dict.fromkeys(settings.keys.pins, "a key")
+    return GpioLed(board.gpio, pin, taken)
+
+
 def device_id(board: Board, camera: PiCamera) -> str:
     return f"{board.serial()} {camera.model}"
 
@@ -53,6 +65,7 @@ def rig_of(board: Board, settings: Settings) -> Iterator[Rig]:
         own = parts.enter_context
         camera = own(closing(camera_of(board, settings)))
         camera.open()
+        led_pin = settings.headless.led_pin
         yield Rig(
             board.clock,
             camera,
@@ -64,4 +77,5 @@ def rig_of(board: Board, settings: Settings) -> Iterator[Rig]:
             keys=own(closing(keys_of(board, settings))) if settings.keys.enabled else None,
             screen=own(closing(screen_of(board, settings))) if settings.screen.enabled else None,
             system=board.system,
+            led=None if led_pin is None else own(closing(led_of(board, settings, led_pin))),
         )

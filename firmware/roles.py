@@ -1,4 +1,4 @@
-"""Which classes are vegetation, sky or part of the rig. A usual name says so, until the user says otherwise."""
+"""Which classes are vegetation, sky or part of the rig. The name says so, unless the user has."""
 
 from store.fact import Draft
 from store.facts import Action, Facts

@@ -21,7 +21,7 @@ AWAY_S = 60.0  # a place that is lost from sight for less was never left
 
 @dataclass(frozen=True, slots=True)
 class Point:
-    """Its shares are of the picture less the rig; None if the frame is flagged, or no such class is taught."""
+    """Its shares are of the picture less the rig; None if it is flagged, or no such class is taught."""
 
     key: str  # the frame's
     time: datetime

@@ -9,7 +9,7 @@ from store.records import CLOCK, Anchor, Moment, Shot
 
 SLACK_S, DRIFT = 2.0, 1e-4  # how far two good clocks can be apart, and how fast a crystal can wander
 YEARS = range(2025, 2100)  # that a person may set
-SYSTEM, NETWORK = "system", "network"
+SYSTEM, NETWORK, GPX = "system", "network", "gpx"
 
 
 def mended(facts: Facts, moment: Moment) -> Moment:
@@ -18,7 +18,7 @@ def mended(facts: Facts, moment: Moment) -> Moment:
     anchor: Anchor = fact.value
     if moment["trusted"] and (anchor["source"] == SYSTEM or _agrees(anchor, moment)):
         return moment
-    return moment | {"utc_s": _utc_s(anchor, moment["monotonic_s"]), "trusted": True}
+    return moment | {"utc_s": utc_s_by(anchor, moment["monotonic_s"]), "trusted": True}
 
 
 def now(facts: Facts, clock: Clock) -> Moment:
@@ -53,10 +53,10 @@ def time_of(facts: Facts, shot: Shot) -> datetime | None:
     return datetime.fromisoformat(shot["taken"]) if "taken" in shot else None
 
 
-def _utc_s(anchor: Anchor, monotonic_s: float) -> float:
+def utc_s_by(anchor: Anchor, monotonic_s: float) -> float:
     return anchor["utc_s"] + monotonic_s - anchor["monotonic_s"]
 
 
 def _agrees(anchor: Anchor, moment: Moment) -> bool:
     slack_s = SLACK_S + DRIFT * abs(moment["monotonic_s"] - anchor["monotonic_s"])
-    return abs(_utc_s(anchor, moment["monotonic_s"]) - moment["utc_s"]) <= slack_s
+    return abs(utc_s_by(anchor, moment["monotonic_s"]) - moment["utc_s"]) <= slack_s

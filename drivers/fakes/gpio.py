@@ -1,4 +1,4 @@
-"""The RPi.GPIO module as rpi-lgpio gives it, and buttons to wire to it."""
+"""The RPi.GPIO module as rpi-lgpio gives it, and buttons and an LED to wire to it."""
 
 import time
 from collections.abc import Callable, Sequence
@@ -102,3 +102,17 @@ class FakeButtons:
     def _level(self, key: int) -> int | None:
         now_s = self._timer.monotonic()
         return 0 if any(start_s <= now_s < end_s for start_s, end_s in self._closed_s[key]) else None
+
+
+class FakeLed:
+    def __init__(self, gpio: FakeGpio, pin: int, timer: Any = time) -> None:
+        self._timer = timer
+        self._lit_s = 0.0
+        self.flashes: list[tuple[float, float]] = []  # when each began, and how long it lasted
+        gpio.listeners[pin] = self._change
+
+    def _change(self, level: int) -> None:
+        if level:
+            self._lit_s = self._timer.monotonic()
+        else:
+            self.flashes.append((self._lit_s, self._timer.monotonic() - self._lit_s))

@@ -15,6 +15,7 @@ from firmware.handheld.status import summary
 from firmware.handheld.teaching import teach
 from firmware.handheld.ui import Flow, Ui
 from firmware.handheld.whereabouts import still_to_do
+from firmware.headless.button import mark_here
 from store.errors import LookbackError
 from store.records import PLACE
 from store.register import Roll
@@ -34,7 +35,7 @@ def run_flows(ui: Ui, start: Flow, going_on: Callable[[], bool]) -> None:
         except UndoWantedError:
             flow = undo
         except BlindError:
-            flow = look
+            flow = mark_here if ui.daemon.mode == "headless" else look
         except Exception as error:
             if not isinstance(error, LookbackError | DeviceError | OSError):
                 log.exception("a screen failed")

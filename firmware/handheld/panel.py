@@ -28,7 +28,7 @@ class UndoWantedError(Exception):
 
 
 class BlindError(Exception):
-    """The top key was pressed while the screen shows nothing true. It takes a photo."""
+    """The top key was pressed while the screen shows nothing true. It takes a photo, or marks a place."""
 
 
 class Panel:

@@ -1,5 +1,15 @@
-from firmware.daemon import Daemon, every, on_schedule
+"""The logger for a walk or a ride. It needs no screen."""
+
+from threading import Event
+
+from firmware.daemon import Daemon
+from firmware.headless import blinking, journal, shooting
 
 
 def run(daemon: Daemon) -> None:
-    on_schedule(every(daemon.settings.headless.interval_s, daemon.rig.clock), daemon.mode_ended)(daemon)
+    ended, marked = daemon.mode_ended, Event()
+    news = journal.Journal(daemon, marked)  # before the first photo, so that it misses none
+    daemon.workers.start("journal", lambda: news.run(ended))
+    if led := daemon.rig.led:
+        daemon.workers.start("LED", lambda: blinking.run(daemon, led, marked, ended))
+    shooting.run(daemon, ended)
