@@ -44,7 +44,7 @@ class Daemon:
         self._settings_file = settings_file
         self.mode, self.mode_ended = "", Event()  # set by firmware.modes
         self.outlook = Outlook()  # set by a mode that has a schedule
-        self.attended_s = -math.inf  # when a person was last at the keys of an unattended mode
+        self.attended_s = -math.inf  # until when a person is at the keys of an unattended mode
         self.workers = (
             PatientWorkers(self.stop, lambda: self.capture.note_full())
             if rig.clock.live

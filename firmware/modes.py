@@ -16,6 +16,7 @@ UNATTENDED = {"mounted": mounted.run, "headless": headless.run}
 NEWS_S = 1800.0  # how often an unattended screen is brought up to date
 SOONEST_NEWS_S = 180.0  # the panel's maker asks for this long between refreshes
 HANDOVER_S = 15.0
+LONGEST_VISIT_S = 3000.0  # in the menus, where a copy may be under way. Then the board may halt again
 
 
 def by_settings(daemon: Daemon, ui: Ui | None = None) -> None:
@@ -49,6 +50,7 @@ def by_settings(daemon: Daemon, ui: Ui | None = None) -> None:
 
 def _unattended(ui: Ui) -> Flow | None:
     daemon, start_s = ui.daemon, time.monotonic()
+    daemon.attended_s = min(daemon.attended_s, daemon.rig.clock.monotonic_s())
     outlook, faults = daemon.outlook, set(daemon.device.faults.now())
 
     def has_news() -> bool:
@@ -60,5 +62,5 @@ def _unattended(ui: Ui) -> Flow | None:
     page = Page(daemon.mode.capitalize(), [None, None, None, "More"], summary(ui))
     if not ui.ask(page, timeout_s=NEWS_S, until=has_news):
         return None
-    daemon.attended_s = daemon.rig.clock.monotonic_s()
+    daemon.attended_s = daemon.rig.clock.monotonic_s() + LONGEST_VISIT_S
     return more

@@ -51,7 +51,7 @@ class Schedule:
             return []
         walls = [first_s + i * interval_s for i in range(math.floor((last_s - first_s) / interval_s) + 1)]
         found = {at(wall_s) for wall_s in walls}  # a time that spring skips falls an hour later
-        if interval_s <= HOUR_S:  # then the hour that autumn repeats is shot twice, to leave no gap
+        if interval_s <= HOUR_S and len(walls) > 1:  # shoot the hour that autumn repeats twice: no gap
             found |= {max(at(wall_s), at(wall_s, fold=1)) for wall_s in walls}
         slots = sorted(found)
         # A long interval can step over all of a day's light.
