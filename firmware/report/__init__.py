@@ -1,0 +1,1 @@
+"""One offline page of results, fit to be forwarded."""

@@ -1,0 +1,92 @@
+"""The shares of many frames, boiled down to a few means and lines."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+
+import numpy as np
+
+from firmware.frames import UNKNOWN_CLASS
+from firmware.report.plots import Chart, Events, Line, over_time
+from store.formats.colours import class_colour
+from vision.arrays import Array
+
+MOST_CLASSES = 8
+MOST_POINTS = 400
+STEPS = {
+    "minute": timedelta(minutes=1),
+    "hour": timedelta(hours=1),
+    "day": timedelta(1),
+    "week": timedelta(7),
+    "month": timedelta(30),
+    "year": timedelta(365),
+}
+DAILY_FROM = timedelta(2)  # over a longer time, the hours of the day are only noise
+PALEST = 200  # a paler line is lost on white
+
+
+@dataclass(frozen=True)
+class Share:
+    name: str
+    colour: str
+    mean: float
+
+
+@dataclass(frozen=True)
+class Cover:
+    shares: list[Share]  # the largest first, and unknown last
+    other_classes: int
+    other_share: float
+    chart: Chart | None
+    step: str  # what a point of the chart is the mean of
+
+
+class Tally:
+    """Of one fixed camera, or of all the frames that were carried about."""
+
+    def __init__(self, classes: Sequence[str]) -> None:
+        self._classes = [*classes, UNKNOWN_CLASS]
+        self.frames = 0
+        self.flags: Counter[str] = Counter()
+        self.times: list[datetime] = []  # of all that have one, flagged or not
+        self._clear: list[tuple[datetime | None, Array]] = []
+
+    def add(self, time: datetime | None, shares: dict[str, float] | None, flags: Sequence[str]) -> None:
+        self.frames += 1
+        self.times += [time] if time else []
+        if flags or shares is None:
+            self.flags[flags[0] if flags else "unreadable"] += 1
+        else:
+            self._clear.append((time, np.array([shares.get(name, 0) for name in self._classes], np.float32)))
+
+    def cover(self, events: Events) -> Cover | None:
+        if not self._clear or len(self._classes) == 1:
+            return None
+        means = sum((row for _, row in self._clear), np.zeros(len(self._classes))) / len(self._clear)
+        largest = [int(column) for column in np.argsort(-means[:-1], kind="stable") if means[column]]
+        shown, others = [*largest[:MOST_CLASSES], -1], largest[MOST_CLASSES:]
+        shares = [Share(self._classes[i], colour_of(self._classes[i]), float(means[i])) for i in shown]
+        timed = [(time, row[shown]) for time, row in self._clear if time]
+        step, times, rows = binned(timed) if timed else ("", [], np.empty((0, len(shown))))
+        lines = [Line(each.name, each.colour, times, rows[:, i].tolist()) for i, each in enumerate(shares)]
+        chart = over_time(lines, events, "Share of the picture", is_share=True) if len(times) > 1 else None
+        return Cover(shares, len(others), float(means[others].sum()), chart, step)
+
+
+def binned(timed: Sequence[tuple[datetime, Array]]) -> tuple[str, list[datetime], Array]:
+    """Means over the shortest step that gives few enough points: its name, their times and their values."""
+    start, end = min(time for time, _ in timed), max(time for time, _ in timed)
+    least = max((end - start) / MOST_POINTS, STEPS["day"] if end - start > DAILY_FROM else timedelta())
+    name = next((name for name, step in STEPS.items() if step >= least), "year")
+    bins: dict[int, list[tuple[datetime, Array]]] = {}
+    for time, row in timed:
+        bins.setdefault((time - datetime.min) // STEPS[name], []).append((time, row))
+    ordered = [bins[key] for key in sorted(bins)]
+    times = [each[len(each) // 2][0] for each in ordered]
+    return name, times, np.array([np.mean([row for _, row in each], axis=0) for each in ordered])
+
+
+def colour_of(name: str) -> str:
+    colour = np.array((90, 90, 90) if name == UNKNOWN_CLASS else class_colour(name))
+    return "#" + bytes((colour * min(1, PALEST / colour.mean())).astype(np.uint8)).hex()

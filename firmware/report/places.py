@@ -1,0 +1,129 @@
+"""The visits to each view: photos for a slider, and shares of the area that they have in common."""
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import datetime
+
+from firmware.comparing import Comparison, compared_visits
+from firmware.frames import UNKNOWN_CLASS, Frame, Frames
+from firmware.listing import site_of
+from firmware.report.embedding import Photo, slider_of
+from firmware.report.privacy import Trim
+from firmware.stills import Still, clock_time, evenly, on_the_clock, still_of_visit
+from firmware.timekeeping import time_of
+from store.records import PLACE
+from store.register import Register
+
+MOST_PLACES, MOST_VIEWS, MOST_LISTED = 24, 30, 500
+MOST_PHOTOS, MOST_PHOTOS_A_VIEW = 72, 7
+MOST_COMPARED = 200  # frames of one place
+MOST_ROWS, MOST_COLUMNS = 12, 5
+LEAST_CHANGE = 0.05  # of the view; light alone can do less
+
+
+@dataclass
+class Place:
+    name: str
+    frames: list[str]  # their keys
+    first: datetime | None
+    last: datetime | None
+    position: list[float] | None = None
+
+
+@dataclass(frozen=True)
+class Row:
+    time: datetime | None
+    is_first: bool
+    shares: dict[str, float] | None
+    left_out: str = ""
+
+
+@dataclass(frozen=True)
+class View:
+    place: str
+    name: str
+    frames: int
+    common_area: float
+    classes: list[str]
+    rows: list[Row]
+    slider: list[Photo]
+    is_trimmed: bool  # some of its photos are kept back
+    change: tuple[str, float, float] | None  # the class that changed most, with its first and last share
+
+
+class _Some(Frames):
+    def __init__(self, frames: Frames, keys: set[str]) -> None:
+        vars(self).update(vars(frames))
+        self._keys = keys
+
+    def __iter__(self) -> Iterator[Frame]:
+        return (frame for frame in super().__iter__() if frame.fact.key in self._keys)
+
+
+class Places:
+    def __init__(self, frames: Frames, trim: Trim) -> None:
+        self._frames, self._trim = frames, trim
+        self.visited: dict[str, Place] = {}  # by id, the one last visited last
+
+    def add(self, frame: Frame) -> None:
+        if frame.placed and frame.is_visit:
+            time, key = clock_time(frame), frame.placed.place
+            place = self.visited[key] = self.visited.pop(key, Place(frame.place or "", [], time, time))
+            place.frames.append(frame.fact.key)
+            place.first, place.last = place.first or time, time or place.last
+
+    def listed(self, coordinates: bool) -> list[Place]:
+        facts = self._frames.store.facts
+        register, latest = Register(facts, PLACE), list(self.visited.items())[-MOST_LISTED:]
+        for key, place in latest if coordinates else ():
+            position = site_of(facts, register, key).get("position")
+            place.position = None if self._trim.is_near(position) else position
+        return sorted((place for _, place in latest), key=lambda place: place.name.casefold())
+
+    def views(self) -> tuple[list[View], list[str]]:
+        """Those of the places visited last, and what was left out."""
+        chosen, left_out = list(self.visited.values())[-MOST_PLACES:], []
+        keys = {key for place in chosen for key in evenly(place.frames, MOST_COMPARED)}
+        found = list(compared_visits(_Some(self._frames, keys))) if keys else []
+        if len(self.visited) > len(chosen):
+            left_out.append(f"Of {len(self.visited):,} places, the {len(chosen)} visited last are compared.")
+        if len(found) > MOST_VIEWS:
+            left_out.append(f"Of their {len(found):,} views, the first {MOST_VIEWS} by name are shown.")
+        if any(len(place.frames) > MOST_COMPARED for place in chosen):
+            left_out.append(f"At most {MOST_COMPARED} frames of a place are compared, evenly spread.")
+        photos = min(MOST_PHOTOS_A_VIEW, MOST_PHOTOS // max(1, min(len(found), MOST_VIEWS)))
+        return [self._view(each, photos) for each in found[:MOST_VIEWS]], left_out
+
+    def _view(self, found: Comparison, photos: int) -> View:
+        first, hides = found.first, self._trim.hides
+        start = on_the_clock(time_of(self._frames.store.facts, first))
+        later = [visit for visit in found.visits if visit.frame.shot["photo"] != first["photo"]]
+        shown = [] if hides(first) else [visit for visit in later if not hides(visit.frame.shot)]
+        stills = [still for still in map(still_of_visit, shown) if isinstance(still, Still)]
+        slider = slider_of(
+            self._frames.analyst.engine, [Still(first["photo"], start), *evenly(stills, photos - 1)]
+        )
+        rows = [Row(clock_time(visit.frame), False, visit.shares, visit.left_out) for visit in later]
+        last = next((row.shares for row in reversed(rows) if row.shares), None)
+        rows = [Row(start, True, found.first_shares), *evenly(rows, MOST_ROWS - 1)]
+        totals: Counter[str] = Counter()
+        for row in rows:
+            totals.update(row.shares or {})
+        del totals[UNKNOWN_CLASS]
+        change = None
+        if totals and (before := found.first_shares) and last:
+            name = max(totals, key=lambda name: abs(last.get(name, 0) - before.get(name, 0)))
+            change = name, before.get(name, 0), last.get(name, 0)
+        classes = [name for name, total in totals.most_common(MOST_COLUMNS) if total]
+        is_trimmed = len(shown) < len(later)
+        return View(
+            found.place, found.view, len(later), found.common_area, classes, rows, slider, is_trimmed, change
+        )
+
+
+def most_changed(views: list[View]) -> View | None:
+    def size(view: View) -> float:
+        return abs(view.change[2] - view.change[1]) if view.change else 0
+
+    return max((view for view in views if size(view) >= LEAST_CHANGE), key=size, default=None)
