@@ -113,7 +113,7 @@ def steady(daemon: Daemon, window_s: float, ended: Event) -> None:
         rate = daemon.device.tracker.turning_deg_per_s(FEEL_SPAN_S)
         spent = (waited_s / window_s - WATCH_SHARE) / (1 - WATCH_SHARE)
         if rate <= STILL_DEG_PER_S or (
-            felt and spent > 0 and rate <= sorted(felt)[int(len(felt) * spent / 2)]
+            felt and spent > 0 and rate <= sorted(felt)[int(len(felt) * spent**2 / 2)]
         ):
             return
         felt.append(rate)

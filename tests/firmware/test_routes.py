@@ -1,0 +1,126 @@
+import math
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from PIL import Image
+
+from drivers.simulated import CLASSES, SITES
+from firmware import naming
+from firmware.analysis import Analyst
+from firmware.engine import Engine
+from firmware.feedback import Feedback
+from firmware.folders import default_model_folder
+from firmware.frames import Frames
+from firmware.north import EARTH_RADIUS_M
+from firmware.results import FLAGS, LABELS
+from firmware.results import PLACE as FOUND
+from firmware.roles import USUAL_NAMES
+from firmware.routes import arrivals, routes
+from store.fact import Draft
+from store.records import CLASS, FRAME, GREEN, PLACE
+from store.register import id_for
+from store.store import Store
+
+
+def analyst_of(store):
+    return Analyst(Engine(store, "default", Feedback(), default_model_folder(), fetch=False))
+
+
+def north(metres):
+    return [math.degrees(metres / EARTH_RADIUS_M), 8.0]
+
+
+@pytest.fixture
+def ridden(lookback, monkeypatch):
+    """Frames with given results. Each row is seconds, metres north, shares and perhaps more."""
+    monkeypatch.setattr("firmware.frames.class_names", lambda _: names)
+    names = {id_for(CLASS, name): name for name in ("tree", "heather", "sky", "handlebar")}
+    with Store(lookback.store) as store:
+        naming.add(store.facts, CLASS, list(names.values()))
+        naming.add(store.facts, PLACE, ["gate"])
+        analyst = analyst_of(store)
+
+        def frames(rows):
+            results = analyst.engine.results
+            for t_s, metres, shares, *more in rows:
+                more = dict(*more)
+                moment = {
+                    "boot": more.get("boot", "a"),
+                    "monotonic_s": t_s,
+                    "utc_s": 1.8e9 + t_s,
+                    "trusted": True,
+                }
+                shot = {"photo": "0" * 64, "source": "", "moment": moment, **more.get("shot", {})}
+                shot |= {} if metres is None else {"position": north(metres)}
+                fact = store.facts.commit([Draft(FRAME, f"{moment['boot']}{t_s}", shot)])[0]
+                parts = {
+                    LABELS: {key: shares.get(name, 0.0) for key, name in names.items()},
+                    FLAGS: more.get("flags", []),
+                    FOUND: {"sure": more.get("place") and id_for(PLACE, more["place"])},
+                }
+                results.put(fact.id, results.stamps(), parts)
+            return Frames(analyst, catch_up=False)
+
+        yield frames
+
+
+def test_standing_still_adds_nothing_and_flagged_frames_stay_out(ridden):
+    wander = np.random.default_rng(0).uniform(-3, 3, 100)
+    rows = [(t, 10 * t, {"tree": 0.2}) for t in range(50)]
+    rows += [(50 + t, 500 + off, {"tree": 1.0}) for t, off in enumerate(wander)]
+    rows += [(150 + t, 515 + 10 * t, {"tree": 0.2}) for t in range(48)]
+    rows += [(198 + t, 995 + 10 * t, {"tree": 1.0}, {"flags": ["dark"]}) for t in range(20)]
+    (route,) = routes(ridden(rows))
+    assert route.length_m == pytest.approx(1185, abs=5)
+    assert route.green_view == pytest.approx(0.2, abs=0.025)  # by frames it would be 0.6
+    assert route.points[-1].green_view is None
+
+
+def test_the_rig_is_no_part_of_the_view_and_marks_change_what_is_green(ridden, lookback):
+    shares = {"tree": 0.2, "heather": 0.1, "sky": 0.4, "handlebar": 0.2}
+    (route,) = routes(ridden([(t, None, shares) for t in range(3)]))
+    assert (route.green_view, route.sky_share, route.unknown_share) == pytest.approx((0.25, 0.5, 0.125))
+    assert route.length_m is None and "equally" in route.weighting
+    assert lookback("classes", "green", "Heather").stdout == "Green: heather, tree.\n"
+    assert lookback("classes", "rig", "--no", "handlebar").stdout == "Rig: nothing.\n"
+    assert routes(ridden([]))[0].green_view == pytest.approx(0.3)
+    lookback("classes", "green", "--no", "heather", "tree")
+    assert routes(ridden([]))[0].green_view is None
+
+
+def test_routes_split_at_gaps_and_by_device_and_leave_out_what_never_moved(ridden):
+    rows = [(t, 10 * t, {}) for t in range(4)] + [(t + 0.5, 10 * t, {}, {"boot": "b"}) for t in range(5)]
+    rows += [(1000 + t, 10 * t if t in (0, 5) else None, {}) for t in range(6)]  # under trees
+    rows += [(2000 + t, t % 2, {}) for t in range(9)]
+    rows += [(3000 + t, None, {}, {"shot": {"station": "mast"}}) for t in range(9)]
+    assert [route.length_m for route in routes(ridden(rows))] == pytest.approx([30, 40, 50])
+
+
+def test_a_place_lost_from_sight_for_a_moment_is_one_arrival(ridden):
+    seen = {0: "gate", 20: "gate", 40: None, 60: "gate", 80: None, 200: "gate"}
+    found = arrivals(ridden([(t, None, {}, {"place": place}) for t, place in seen.items()]))
+    assert [(each.place, each.key, each.frames) for each in found] == [("gate", "a0", 3), ("gate", "a200", 1)]
+
+
+def test_a_taught_handlebar_is_left_out_of_real_labels(lookback, field, tmp_path):
+    green = [number for number, name in enumerate(CLASSES) if name in USUAL_NAMES[GREEN]]
+    truths = []
+    for i, site in enumerate(list(SITES.values())[:3]):
+        for folder, turn_deg in (("lessons", 15), ("ride", 0)):
+            seen = field.world.render(replace(site, heading_deg=site.heading_deg + turn_deg))
+            image, labels, exif = seen.image.copy(), seen.labels.copy(), Image.Exif()
+            image[360:], labels[360:] = (40, 40, 45), len(CLASSES)
+            exif.get_ifd(0x8769)[0x9003] = f"2026:06:21 14:00:0{i}"
+            (tmp_path / folder).mkdir(exist_ok=True)
+            Image.fromarray(image).save(tmp_path / folder / f"{i}.jpg", exif=exif)
+            if turn_deg:
+                Image.fromarray(labels).save(tmp_path / folder / f"{i}.labels.png")
+            else:
+                truths.append([np.isin(labels[:360], each).mean() for each in (green, CLASSES.index("sky"))])
+    (tmp_path / "lessons/classes.txt").write_text("\n".join([*CLASSES, "handlebar"]))
+    lookback("import", tmp_path / "lessons", tmp_path / "ride")
+    with Store(lookback.store) as store:
+        (route,) = routes(Frames(analyst_of(store)))
+    assert route.rig_classes == ["handlebar"]
+    assert [route.green_view, route.sky_share] == pytest.approx(np.mean(truths, axis=0), abs=0.03)
