@@ -6,9 +6,9 @@ from pathlib import Path
 from firmware.analysis import Analyst
 from firmware.feedback import Feedback
 from firmware.importer import Imported as Imported
-from firmware.importer import Importer
 from firmware.importer import read_view as read_view
 from firmware.model import NoModelError
+from firmware.phenocam.importing import ArchiveImporter
 from store.formats.archive import unpacked
 from store.records import PLACE, VIEW
 from store.register import Register
@@ -21,7 +21,7 @@ def import_paths(
     store: Store, paths: Iterable[Path], feedback: Feedback, confirmed: bool = False
 ) -> Imported:
     """Commit what the paths hold as facts, and guesses too if `confirmed`. Nothing is computed here."""
-    importer = Importer(store, feedback, confirmed)
+    importer = ArchiveImporter(store, feedback, confirmed)
     for archive in importer.take(paths):
         importer.imported.found += 1
         with importer.one_item([archive]), unpacked(archive, store.folder) as folder:

@@ -1,0 +1,79 @@
+"""Commands for PhenoCam archives."""
+
+from pathlib import Path
+
+import click
+
+from firmware.cli.session import Session
+from store.names import counted
+
+
+@click.group()
+def phenocam() -> None:
+    """Export or import a PhenoCam archive.
+
+    \b
+    Examples:
+      lookback phenocam export archive/
+      lookback phenocam import archive/
+    """
+
+
+@phenocam.command()
+@click.argument("folder", type=click.Path(file_okay=False, path_type=Path), metavar="DIR")
+@click.option("--station", metavar="NAME", help="The fixed camera. By default, all of them.")
+@click.option("--keep-flagged", is_flag=True, help="Select frames by PhenoCam's rules alone.")
+@click.pass_obj
+def export(session: Session, folder: Path, station: str | None, keep_flagged: bool) -> None:
+    """Write photos, masks and greenness series.
+
+    Exporting again into the same folder adds what is new.
+
+    \b
+    Example:
+      lookback phenocam export archive/ --station north-tower
+    """
+    from firmware.phenocam import exporting
+    from firmware.season.stations import station_named, stations
+    from store.errors import LookbackError
+
+    analyst = session.analyst()
+    for each in (station is None and stations(session.store)) or [station_named(session.store, station)]:
+        try:
+            counts = exporting.export(analyst, each, folder, keep_flagged)
+        except LookbackError as error:
+            session.feedback.fail(error)
+            continue
+        click.echo(
+            f"Exported {counted(counts['frame'], 'frame')} and {counted(counts['region'], 'region')} of "
+            f"{each['name']} to {folder}: {counts['new']} new, {counts['measured']} measured, "
+            f"{counts['set aside']} flagged and set aside."
+        )
+
+
+@phenocam.command("import")
+@click.argument("folder", type=click.Path(exists=True, file_okay=False, path_type=Path), metavar="DIR")
+@click.pass_obj
+def import_(session: Session, folder: Path) -> None:
+    """Take in an archive's photos, ROI lists and masks.
+
+    Each site becomes a fixed camera. Importing twice changes nothing.
+
+    \b
+    Example:
+      lookback phenocam import archive/
+    """
+    from firmware.phenocam.importing import ArchiveImporter
+
+    importer = ArchiveImporter(session.store, session.feedback, by_name=True)
+    importer.take([folder])
+    counts = importer.imported.counts
+    if not importer.has_met_a_site:
+        session.feedback.warn(f"{folder}: has no photo named as SITE_2026_05_31_130000.jpg")
+    click.echo(
+        f"Imported {counted(counts['frame'], 'frame')} and {counted(counts['region'], 'region')}; "
+        f"{counts['unchanged']} already known, {counts['infrared']} infrared passed over."
+    )
+
+
+COMMANDS = [phenocam]

@@ -1,0 +1,1 @@
+"""A fixed camera's season, to and from a PhenoCam archive."""

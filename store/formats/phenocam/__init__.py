@@ -1,0 +1,1 @@
+"""The files of a PhenoCam archive. docs/phenocam.md gives the layout."""
