@@ -17,7 +17,8 @@ from firmware.timekeeping import mended, time_of
 from firmware.visiting import CONFIRMED, Placed, places_of
 from store.checksum import digest, to_json
 from store.fact import Fact
-from store.records import FRAME, PLACE, PRUNED, TRACKED, VISIT, Shot
+from store.needs import kept_of
+from store.records import FRAME, PLACE, TRACKED, VISIT, Shot
 from store.register import Register
 from store.store import Store
 from vision.geometry import Pose
@@ -53,6 +54,7 @@ class Frame:
     shares: dict[str, float] | None  # by class name, with "unknown"; None if the photo could not be read
     flags: list[str]  # such as "dark". A flagged frame stays out of summaries
     has_photo: bool
+    revision: str = ""  # of the teaching behind its shares; a pruned frame's stays as it was
     heading_deg: float | None = None  # magnetic
     accuracy_m: float | None = None  # of the position
     view: str = ""  # the view of its place that a person filed it under
@@ -146,6 +148,7 @@ class Frames:
                 heading_deg, where = north.degrees, position or setting.get("site")
                 north = bearing(heading_deg, declination(setting.get("declination_deg"), where, time))
         visit = store.facts.get(VISIT, fact.key) if placed and placed.how == CONFIRMED else None
+        kept = kept_of(store.facts, fact)
         return Frame(
             fact,
             time,
@@ -157,7 +160,8 @@ class Frames:
             placed and self._place_name(placed.place),
             self.by_name(result[LABELS]) if LABELS in result else None,
             result.get(FLAGS, []),
-            has_photo=not store.facts.get(PRUNED, fact.key),
+            has_photo=not kept,
+            revision=kept["revision"] if kept else self.revision,
             heading_deg=heading_deg,
             accuracy_m=None if "position" in tracked else shot.get("accuracy_m"),
             view=visit.value["view"] if visit else "",

@@ -60,7 +60,7 @@ def write_frames(frames: Frames, folder: Folder) -> Seen:
                 add_visit(_visit_row([*row, frame.view or None, frame.note or None]))
             if frame.shares:  # else its photo could not be read, and has been named
                 for name, share in _summing_to_one(frame.shares):
-                    add_cover([frame.fact.key, name, share, frames.revision])
+                    add_cover([frame.fact.key, name, share, frame.revision])
     return seen
 
 
