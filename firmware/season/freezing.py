@@ -18,9 +18,9 @@ from firmware.timekeeping import time_of
 from store.checksum import digest
 from store.records import CLASS, FREEZE, LESSON, PRUNED, content_of, station_key
 from store.register import Roll
-from vision.arrays import Array, Mask
+from vision.arrays import UNKNOWN, Array, Mask
 
-VERSION = 1
+VERSION = 2
 REFERENCE_DAYS = 5
 NEAR = timedelta(days=7)
 MASK_WIDTH = 640
@@ -122,16 +122,21 @@ class Freezer:
         learned = self._analyst.lessons.learned()
         if learned is None or class_id not in learned.classes:
             return b""
-        maps = [(labels, move) for each, move in linked if (labels := self._labelled(each)) is not None]
+        maps = [(each, labels, move) for each, move in linked if (labels := self._labelled(each)) is not None]
         if not maps:
             return b""
-        height, width = maps[0][0].shape
-        number = learned.classes.index(class_id)
-        votes = np.sum(
-            [moved(labels == number, move, (width, height)) for labels, move in maps], 0, np.uint16
-        )
+        (height, width), facts = maps[0][1].shape, self._store.facts
+        number, size = learned.classes.index(class_id), (width, height)
+        votes = np.zeros((height, width), np.uint16)
+        for _, labels, move in maps:
+            votes += moved(labels == number, move, size)
+        agreed = votes > len(maps) / 2
+        for frame_id, _, move in maps:  # what a person annotated is never outvoted
+            if lesson := facts.get(LESSON, content_of(facts.index.fact(frame_id).value)):
+                truth = self._analyst.lessons.truth(lesson.value)
+                agreed = agreed & ~moved(truth != UNKNOWN, move, size) | moved(truth == number, move, size)
         disc = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (2 * SHAVED_PX + 1,) * 2)
-        mask = cv2.erode(np.asarray(votes > len(maps) / 2, np.uint8), disc) > 0
+        mask = cv2.erode(agreed.astype(np.uint8), disc) > 0
         return to_png(mask) if mask.mean() >= LEAST_SHARE else b""
 
     def _labelled(self, frame_id: str) -> Mask | None:
