@@ -25,7 +25,7 @@ FACTS_PER_FILE = 20_000  # far below the 4 GB of a file on FAT
 MARKING = json.dumps({"format": FORMAT}).encode()
 TEACHING = (
     *(kind for name in (CLASS, PLACE) for kind in (name, fate_of(name), listing_of(name))),
-    *(records.MOVING, records.SITE, records.REFUSAL, records.UNLEARNED, UNDO),
+    *(records.MOVING, records.GREEN, records.RIG, records.SITE, records.REFUSAL, records.UNLEARNED, UNDO),
 )
 
 

@@ -73,7 +73,7 @@ def _is_telling(view: Bundle, matches: Array, rows: Array) -> bool:
 
 def walked_depth(store: Store, frame: Fact) -> Depth | None:
     """It rests on earlier frames alone, so it is the same whenever it is asked for."""
-    if not (earlier := _earlier(store, frame)):
+    if not (earlier := earlier_shots(store, frame)):
         return None
 
     def frames() -> Iterator[tuple[Image, Pose, None]]:
@@ -88,7 +88,7 @@ def walked_depth(store: Store, frame: Fact) -> Depth | None:
     return None if found.reason else found
 
 
-def _earlier(store: Store, frame: Fact) -> list[Shot]:
+def earlier_shots(store: Store, frame: Fact) -> list[Shot]:
     """The frames of the same boot that are nearest to each of `AGES_S`."""
     now, by_age = frame.value["moment"], {}
     for fact in store.facts.index.before(frame.id, MOST_FACTS):

@@ -6,7 +6,7 @@ from pathlib import PurePath
 from store.errors import BadFileError
 from store.formats.files import name_key
 from store.formats.voc import PHOTOS, FoundVoc
-from store.records import FRAME, LESSON, Shot, shots_in
+from store.records import FRAME, LESSON, PRUNED, Shot, shots_in
 from store.store import Store
 
 
@@ -31,7 +31,8 @@ class StoredPhotos:
 
     def taken(self, jpeg_digest: str) -> Shot | None:
         """What a device measured, if it took this photo."""
-        fact_id = self._taken.get(jpeg_digest[:16]) if self._photos.path(jpeg_digest).exists() else None
+        may_be = self._photos.path(jpeg_digest).exists() or self._facts.count(PRUNED)
+        fact_id = self._taken.get(jpeg_digest[:16]) if may_be else None
         return self._facts.index.fact(fact_id).value if fact_id else None
 
     @cached_property

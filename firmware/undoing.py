@@ -2,6 +2,7 @@
 
 from collections import Counter
 
+from store import records
 from store.errors import LookbackError
 from store.fact import UNDO, Draft, Fact
 from store.facts import Facts
@@ -24,6 +25,14 @@ from store.records import (
     listing_of,
     shots_in,
 )
+
+WORDS = {
+    records.TRACKED: "the positions from a GPX track",
+    records.GREEN: "a change to the green classes",
+    records.RIG: "a change to the rig's classes",
+    records.REGION: "a change to the drawn regions",
+    records.FREEZE: "the choice of frames that regions come from",
+}
 
 
 def next_to_undo(facts: Facts) -> str | None:
@@ -70,6 +79,8 @@ def _describe(facts: Facts, action: str) -> str:
     if done[0].kind == VISIT:
         place = facts.get(PLACE, done[0].value["place"] or "")
         return "the filing of a frame under " + (f'"{place.value}"' if place else "no place")
+    if named := next((WORDS[fact.kind] for fact in done if fact.kind in WORDS), None):
+        return named
     if [fact.kind for fact in done] == [VIEW, VISIT]:
         return _describe_one(facts, done[0])
     if len(done) > 1:

@@ -7,7 +7,7 @@ from firmware import sweeping
 from firmware.daemon import LONGEST_SILENCE_S
 from firmware.handheld.page import Page
 from firmware.handheld.ui import Flow, Ui
-from firmware.last_steps import _earlier
+from firmware.last_steps import earlier_shots
 from firmware.model import NoModelError
 from firmware.placing import measure_depth
 from firmware.shots import poses_of_pair
@@ -57,7 +57,7 @@ def _mark(store: Store, frame: Fact) -> str:
 
 def _partner(store: Store, frame: Fact) -> Shot | None:
     """A photo of the last steps that gives this one its depth."""
-    for shot in _earlier(store, frame):
+    for shot in earlier_shots(store, frame):
         with suppress(BadFileError, DamageError):  # its own analysis reports it
             jpegs = [store.photos.get(each["photo"]) for each in (frame.value, shot)]
             found = measure_depth(jpegs, poses_of_pair(store, frame.value, shot))
