@@ -20,10 +20,12 @@ from vision.alignment import TRACKING_PIXELS, Features, align
 from vision.arrays import Array, shares_of
 from vision.flow import pixel_grid
 
-VERSION = "1"  # of the alignment
+VERSION = "2"  # of the alignment
 GRID = 120, 160  # rows and columns of the points of the first photo at which visits are compared
 LEAST_OVERLAP = 0.5  # of one visit with the first photo
 LEAST_COMMON = 0.25  # a visit that would leave the others less of the first photo is left out
+# Matches in a small part of the view that also fit badly are a skyline, seen from somewhere else.
+LEAST_SPREAD, LEAST_FITTING = 0.5, 0.5
 NOT_ALIGNED = "could not be aligned with the first photo"
 TOO_LITTLE = "shows too little of the first photo"
 NO_PHOTO = "its photo is gone"
@@ -116,7 +118,8 @@ class _View:
     def _aligned(self, frame: Frame) -> tuple[Array | None, str]:
         def measure() -> list[list[float]]:
             first, visit = self._features, Features(image_of(self._frames.store, frame.shot, TRACKING_PIXELS))
-            if (found := align(first, visit)) is None:
+            found = align(first, visit)
+            if found is None or (found.spread < LEAST_SPREAD and found.inliers.mean() < LEAST_FITTING):
                 return []
             matrix = np.linalg.inv(found.second_from_first @ np.diag([*first.size, 1]))
             return list((matrix @ np.diag([*visit.size, 1])).tolist())

@@ -12,13 +12,13 @@ from firmware.labelling import class_names
 from firmware.north import Bearing, bearing, declination
 from firmware.results import FLAGS, LABELS
 from firmware.revisions import revision_of
-from firmware.shots import calibration_of, measured_bearing, pose_of
+from firmware.shots import calibration_of, measured_bearing, pose_of, pose_under
 from firmware.timekeeping import mended, time_of
 from firmware.visiting import CONFIRMED, Placed, places_of
 from store.checksum import digest, to_json
 from store.fact import Fact
 from store.needs import kept_of
-from store.records import FRAME, PLACE, TRACKED, VISIT, Shot
+from store.records import FRAME, PLACE, PRUNED, TRACKED, VISIT, Calibration, Shot
 from store.register import Register
 from store.store import Store
 from vision.geometry import Pose
@@ -94,6 +94,8 @@ class Frames:
             (each, placed) for each, placed in rows if not only or (placed and placed.place == only)
         ]
         self._held: list[Frame] = []
+        self._calibrations: dict[str, Calibration] = {}
+        self._any_tracked, self._any_pruned = facts.count(TRACKED), facts.count(PRUNED)
 
     def __len__(self) -> int:
         return len(self._rows)
@@ -137,18 +139,23 @@ class Frames:
 
     def _frame(self, fact: Fact, placed: Placed | None) -> Frame:
         store, shot, engine = self.store, fact.value, self.analyst.engine
-        result, tracked = engine.results.get(fact.id, self.stamps), _tracked(store, fact)
+        result, tracked = (
+            engine.results.get(fact.id, self.stamps),
+            (_tracked(store, fact) if self._any_tracked else {}),
+        )
         time, position = _time(store, shot, tracked), tracked.get("position", shot.get("position"))
         pose, heading_deg, north = Pose(), None, None
         with engine.feedback.one_file():
-            pose = pose_of(store, shot)
-            setting: Any = calibration_of(store, shot) if "calibration" in shot else {}
+            if (key := shot.get("calibration")) and key not in self._calibrations:
+                self._calibrations[key] = calibration_of(store, shot)
+            setting: Any = self._calibrations.get(key, {})
+            pose = pose_under(setting, shot.get("attitude")) if key else pose_of(store, shot)
             north = measured_bearing(shot, pose)
             if north and north.north == "magnetic":
                 heading_deg, where = north.degrees, position or setting.get("site")
                 north = bearing(heading_deg, declination(setting.get("declination_deg"), where, time))
         visit = store.facts.get(VISIT, fact.key) if placed and placed.how == CONFIRMED else None
-        kept = kept_of(store.facts, fact)
+        kept = kept_of(store.facts, fact) if self._any_pruned else None
         return Frame(
             fact,
             time,

@@ -5,6 +5,7 @@ import json
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import datetime
+from functools import lru_cache
 from itertools import chain
 
 from firmware.exporting.folder import Folder
@@ -12,13 +13,15 @@ from store.formats.table import _inert
 
 Row = Sequence[object]  # None is an empty cell
 
+_as_text = lru_cache(1024)(_inert)  # the same few names fill most cells
+
 
 @contextmanager
 def table(folder: Folder, name: str, columns: Sequence[str]) -> Iterator[Callable[[Row], object]]:
     with folder.text(f"{name}.csv") as file:
         writer = csv.writer(file)
         writer.writerow(columns)
-        yield lambda row: writer.writerow(map(_inert, row))
+        yield lambda row: writer.writerow([_as_text(cell) if isinstance(cell, str) else cell for cell in row])
 
 
 @contextmanager
