@@ -112,7 +112,7 @@ class Folder:
                     content.seek(0)
                     shutil.copyfileobj(content, file)
             except OSError as error:  # such as a full disk, which the next file would meet too
-                raise LookbackError(f"{path}: cannot be written ({error.strerror or error})") from error
+                raise OSError(error.errno, error.strerror or str(error), str(path)) from error
             self.written += 1
         self._old.pop(name, None)
         self._now[name] = entry
