@@ -23,7 +23,7 @@ from store.records import FRAME
 from store.store import Store
 from vision.arrays import Array, Image
 from vision.fixed_view import apart_px
-from vision.flow import pixel_grid
+from vision.flow import pixel_grid, sample
 from vision.geometry import Pose
 from vision.quality import flags_of
 
@@ -97,15 +97,13 @@ def season(name: str, summer: Image, winter: Image, count: int, seed: int) -> No
                 pixels @ (turned(rng.normal(0, 2, 3)) if weathers[-1] == "stray" else np.eye(3)) @ truths[-1]
             )
             one, other = (
-                cv2.warpPerspective(each, aim @ middle_of(each), SIZE, borderMode=cv2.BORDER_REFLECT)
+                cv2.warpPerspective(each, aim @ middle_of(each), SIZE, borderMode=cv2.BORDER_REPLICATE)
                 for each in (summer, winter)
             )
             fixed = cv2.warpPerspective(changes_at, aim @ np.linalg.inv(pixels), SIZE)
             image = np.where((fixed < 3.5 * number / count - 2.5)[..., None], other, one)
             wind = np.dstack([blotches(rng, 12), blotches(rng, 12)]) * 2 * sways
-            image = cv2.remap(
-                image, GRID + wind, np.empty(0), cv2.INTER_LINEAR, borderMode=cv2.BORDER_REFLECT
-            )
+            image = sample(image, GRID + wind)
             light = (1 - 0.45 * (blotches(rng, 10) > 0.6)) * rng.uniform(0.7, 1.1)
             lit = image * cv2.blur(light.astype(np.float32), (5, 5))[..., None]
             lit = {"fog": lit * 0.3 + 130, "night": lit * 0.08}.get(weathers[-1], lit)

@@ -12,7 +12,7 @@ import cv2
 import numpy as np
 
 from vision.arrays import Array, Image
-from vision.flow import length, pixel_grid
+from vision.flow import length, pixel_grid, sample
 
 KEYPOINT_PIXELS = 384 * 288
 TRACKING_PIXELS = 640 * 480  # lengths in pixels are at this size
@@ -151,15 +151,17 @@ def _tracks(first: Features, second: Features, homography: Array) -> tuple[Array
     return starts[kept].astype(float), moved(homography, ends[kept])
 
 
-def followed(one: Array, other: Array, starts: Array) -> Array:
+def followed(one: Array, other: Array, starts: Array, levels: int = 3) -> Array:
     window, stop = (WINDOW_PX, WINDOW_PX), (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 12, 0.03)
-    return cv2.calcOpticalFlowPyrLK(one, other, starts, starts.copy(), winSize=window, criteria=stop)[0]
+    return cv2.calcOpticalFlowPyrLK(
+        one, other, starts, starts.copy(), winSize=window, maxLevel=levels, criteria=stop
+    )[0]
 
 
 def likeness(one: Array, other: Array, starts: Array, ends: Array) -> Array:
     window = pixel_grid((WINDOW_PX, WINDOW_PX)).reshape(1, -1, 2) - WINDOW_PX // 2
     here, there = (
-        cv2.remap(image, points[:, None] + window, np.empty(0), cv2.INTER_LINEAR).astype(np.float32) - 128
+        sample(image, points[:, None] + window).astype(np.float32) - 128
         for image, points in ((one, starts), (other, ends))
     )
     correlation: Array = (here * there).sum(1) / np.sqrt((here**2).sum(1) * (there**2).sum(1) + 1)

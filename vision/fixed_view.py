@@ -15,7 +15,7 @@ from vision.flow import length, pixel_grid
 
 SIZE = 320, 240  # lengths here are at this size, but for `apart_px`
 STATED_SIZE = 640, 480
-CORNERS = 120
+CORNERS = 160
 BANNER_PX = 20  # cameras print the date along the top or the bottom, and that never moves
 EDGE_PX = 8
 LEAST_TRACKS = 12
@@ -52,7 +52,7 @@ class Picture:
     def corners(self) -> Array:
         allowed = np.zeros_like(self.grey)
         allowed[BANNER_PX:-BANNER_PX, EDGE_PX:-EDGE_PX] = 1
-        found = cv2.goodFeaturesToTrack(self.detail, CORNERS, 0.03, 14, mask=allowed, blockSize=7)
+        found = cv2.goodFeaturesToTrack(self.detail, CORNERS, 0.03, 11, mask=allowed, blockSize=7)
         return np.empty((0, 2), np.float32) if found is None else found[:, 0]
 
     @cached_property
@@ -76,8 +76,11 @@ def apart_px(one: Array, other: Array) -> float:
     return float(length((moved(other @ np.linalg.inv(one), _PROBES) - _PROBES) * STATED_SIZE).mean())
 
 
-def follow(earlier: Picture, later: Picture, guess: Array) -> Fit | None:
-    """Track corners from a guess that is within some pixels. None if too few are found, or in one spot."""
+def follow(earlier: Picture, later: Picture, guess: Array, levels: int = 0) -> Fit | None:
+    """Track corners from a guess. None if too few are found, or all in one spot.
+
+    With no coarser levels it reaches about 3 pixels, and broad shadows cannot lead it astray.
+    """
     homography, starts, one = (
         _PIXELS_FROM_SHARES @ guess @ _SHARES_FROM_PIXELS,
         earlier.corners,
@@ -86,7 +89,7 @@ def follow(earlier: Picture, later: Picture, guess: Array) -> Fit | None:
     if len(starts) < LEAST_TRACKS:
         return None
     other = warped(later.detail, homography, SIZE)
-    ends = followed(one, other, starts)
+    ends = followed(one, other, starts, levels)
     found = likeness(one, other, starts, ends) > LEAST_LIKENESS
     starts, ends = starts[found].astype(float), ends[found].astype(float)
     agree = length(ends - starts) < NEAR_PX
@@ -106,7 +109,8 @@ def search(earlier: Picture, later: Picture) -> Fit | None:
     if (rough := align(earlier.features, later.features)) is None:
         return None
     first, second = (np.diag([*each.features.size, 1.0]) for each in (earlier, later))
-    return follow(earlier, later, np.linalg.inv(second) @ rough.second_from_first @ first)
+    fit = follow(earlier, later, np.linalg.inv(second) @ rough.second_from_first @ first)
+    return fit and (follow(earlier, later, fit.homography) or fit)
 
 
 def _is_enough(points: Array) -> bool:

@@ -12,15 +12,16 @@ from vision.fixed_view import apart_px
 Matrix = list[list[float]]
 IDENTITY: Matrix = np.eye(3).tolist()
 
-SAME_PX = 0.8  # lengths are at 640x480
+SAME_PX = 0.7  # lengths are at 640x480
 AGREE_PX = 1.0
 SMALL_PX = 3.0  # a frame so near its view is no stray, and such a move needs more frames
 FRAMES_FOR_MOVE, FRAMES_FOR_SMALL = 3, 5
 UNKNOWN_FOR_S = 24 * 3600  # longer than a night
 MOST_RUNS = 4
 MOST_KEYFRAMES = 10
-WEAK_SHARE = 0.4  # of a keyframe's corners
-KEYFRAME_GAP = 4  # frames
+WEAK_SHARE = 0.3  # of a keyframe's corners
+FAILING_SHARE = 0.2
+WEAK_GAP, FAILING_GAP = 24, 4  # frames between keyframes, whose photos can never be pruned
 
 
 class Aim(TypedDict):
@@ -112,7 +113,8 @@ def advance(course: Course, step: Step) -> int | None:
         _begin(course, course["count"], frame, seen["clearness"])
         return None
     off_px = between_px(course["views"][-1]["aim"], aim)
-    is_due = seen["share"] < WEAK_SHARE and course["count"] >= course["keyframe_at"] + KEYFRAME_GAP
+    gap = FAILING_GAP if seen["share"] < FAILING_SHARE else WEAK_GAP
+    is_due = seen["share"] < WEAK_SHARE and course["count"] >= course["keyframe_at"] + gap
     if off_px < SMALL_PX and is_due and step["has_photo"]:
         _add_keyframe(course, frame, aim, seen["clearness"])
     if off_px < SAME_PX:

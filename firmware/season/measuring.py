@@ -19,7 +19,7 @@ from vision.quality import FOGGED, flags_of
 PIXELS = SIZE[0] * SIZE[1]
 FOG_CLEARNESS = 0.45  # of the keyframes' usual
 SURVEY_EVERY = 16  # frames: then the oldest keyframe that matches well takes over
-SLIGHT_SHARE = 0.2  # so few corners may be dirt on the window, or the housing
+SLIGHT_SHARE = 0.15  # so few corners may be dirt on the window, or the housing
 TURNED_DEG, STILL_DEG = 5.0, 2.0
 
 
