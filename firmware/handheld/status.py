@@ -33,7 +33,10 @@ def status(ui: Ui) -> Flow | None:
     lines.append(f"{fix.latitude:.4f}, {fix.longitude:.4f}" if fix else "No GPS fix")
     if system and (health := system.health()).temperature_c is not None:
         lines.append(f"{health.temperature_c:.0f} °C" + (", battery low!" if health.under_voltage else ""))
-    lines += [f"{part}: {message}" for part, message in ui.device.faults.now().items()] or ["No faults"]
+    elif system and health.under_voltage:
+        lines.append("Battery low!")
+    faults = [f"{part}: {told}" for part, told in ui.device.faults.now().items() if part != "supply"]
+    lines += faults or ["No faults"]
     ui.tell("Status", *lines)
     return None
 
