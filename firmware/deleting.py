@@ -25,6 +25,8 @@ from store.records import (
 from store.register import Register
 from store.store import Store
 
+DERIVED_OF_A_FRAME = (results.LABELS, results.PLACE, results.FLAGS, "cells", "aligned", "view", "canopeo")
+
 
 class Purged(NamedTuple):
     photos: int
@@ -110,9 +112,7 @@ def purge(store: Store) -> Purged:
             plan = _plan(store)
         if plan.photos:
             facts.commit(_last_words(facts, plan))
-        store.derived.drop(
-            f"{part}/{frame.id}" for frame in plan.frames for part in (results.LABELS, results.PLACE)
-        )
+        store.derived.drop(f"{part}/{frame.id}" for frame in plan.frames for part in DERIVED_OF_A_FRAME)
         if keys := {fact.key for fact in plan.taught}:  # its features, and each model that they went into
             store.derived.drop_large(
                 lambda path: path.name in keys or path.parent.name not in ("lessons", "views")

@@ -3,23 +3,17 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import NotRequired, cast
 
 import numpy as np
 
 from firmware.north import Bearing
 from store.errors import DamageError
-from store.formats.exif import North
 from store.formats.photo import Photo, decode
 from store.formats.pose import read_pose
 from store.records import CALIBRATION, MEND, Attitude, Calibration, Shot
 from store.store import Store
 from vision.arrays import Array, Image
 from vision.geometry import USUAL_HFOV_DEG, Pose, matrix_from_quaternion
-
-
-class ImportedShot(Shot):
-    bearing: NotRequired[tuple[float, North]]  # of the lens, from EXIF
 
 
 def measured_with(photo: Photo, path: Path) -> dict[str, float]:
@@ -37,9 +31,7 @@ def keep_photo(store: Store, photo: Photo, path: Path) -> Shot:
     """Put a user's photo in the store, ready for a fact to name it."""
     pose = measured_with(photo, path)
     # A file name need not be valid text, and a fact must be.
-    shot = ImportedShot(
-        photo=store.photos.put(photo.jpeg), source=path.name.encode(errors="replace").decode()
-    )
+    shot = Shot(photo=store.photos.put(photo.jpeg), source=path.name.encode(errors="replace").decode())
     if shot["photo"] != photo.digest:
         shot["original"] = photo.digest
     if pose:
@@ -60,7 +52,7 @@ def measured_bearing(shot: Shot, pose: Pose) -> Bearing | None:
     heading_deg = pose.angles_deg()[2] if pose.has_heading else shot.get("pose", {}).get("heading_deg")
     if heading_deg is not None:
         return Bearing(heading_deg % 360, "magnetic")
-    told = cast(ImportedShot, shot).get("bearing")
+    told = shot.get("bearing")
     return Bearing(*told) if told else None
 
 

@@ -1,6 +1,6 @@
 """The kinds of fact in format 1, and the value of each. docs/store.md gives their keys."""
 
-from typing import Any, NotRequired, TypedDict
+from typing import Any, Literal, NotRequired, TypedDict
 
 from store.checksum import digest
 from store.fact import Fact
@@ -106,6 +106,7 @@ class Shot(TypedDict):
     original: NotRequired[str]  # the digest of the user's file, if that was not a JPEG
     pose: NotRequired[dict[str, float]]
     taken: NotRequired[str]  # ISO 8601, with no offset if the photo gave none
+    bearing: NotRequired[tuple[float, Literal["true", "magnetic"]]]  # of the lens, from EXIF
     # Either:
     station: NotRequired[str]  # the name of the fixed camera, if it is one's
     auto_balance: NotRequired[bool]  # a fixed camera's white balance was automatic

@@ -9,11 +9,11 @@ from functools import lru_cache
 from itertools import chain
 
 from firmware.exporting.folder import Folder
-from store.formats.table import _inert
+from store.formats.table import inert
 
 Row = Sequence[object]  # None is an empty cell
 
-_as_text = lru_cache(1024)(_inert)  # the same few names fill most cells
+_as_text = lru_cache(1024)(inert)  # the same few names fill most cells
 
 
 @contextmanager

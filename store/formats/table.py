@@ -167,13 +167,13 @@ def write_table(path: Path, header: Sequence[str], rows: Iterable[Sequence[objec
     try:
         with replacing(path) as file:
             writer = csv.writer(codecs.getwriter("utf-8")(file, "backslashreplace"))
-            writer.writerow(map(_inert, header))
-            writer.writerows(map(_inert, row) for row in rows)
+            writer.writerow(map(inert, header))
+            writer.writerows(map(inert, row) for row in rows)
     except OSError as error:
         raise BadFileError(path, f"cannot be written ({error.strerror or error})") from error
 
 
-def _inert(cell: object) -> object:
+def inert(cell: object) -> object:
     """A leading apostrophe keeps a spreadsheet from running text as a formula."""
     if (
         isinstance(cell, str)
