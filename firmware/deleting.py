@@ -25,7 +25,16 @@ from store.records import (
 from store.register import Register
 from store.store import Store
 
-DERIVED_OF_A_FRAME = (results.LABELS, results.PLACE, results.FLAGS, "cells", "aligned", "view", "canopeo")
+DERIVED_OF_A_FRAME = (
+    results.LABELS,
+    results.PLACE,
+    results.FLAGS,
+    "cells",
+    "aligned",
+    "view",
+    "canopeo",
+    "greenness",
+)
 
 
 class Purged(NamedTuple):
