@@ -48,8 +48,9 @@ def report(
 
     page.check_path(file)
     selection = selection_of(session, since, until, place)
-    frames = page.write(session.analyst(), selection, page.Options(title, coordinates, trim_m), file)
-    if not frames:
+    said = page.gathered(session.analyst(), selection, page.Options(title, coordinates, trim_m))
+    page.write(said, file)
+    if not (frames := said["frames"]):
         session.feedback.warn(f"{session.store_folder}: has no frames to report on")
     click.echo(f"Reported on {counted(frames, 'frame')} in {file} ({file.stat().st_size / 1e6:.1f} MB).")
 

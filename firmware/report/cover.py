@@ -1,5 +1,6 @@
 """The shares of many frames, boiled down to a few means and lines."""
 
+from array import array
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -8,7 +9,7 @@ from datetime import datetime, timedelta
 import numpy as np
 
 from firmware.frames import UNKNOWN_CLASS
-from firmware.report.plots import Chart, Events, Line, over_time
+from firmware.report.plots import Events, Line, OverTime
 from store.formats.colours import class_colour
 from vision.arrays import Array
 
@@ -38,7 +39,7 @@ class Cover:
     shares: list[Share]  # the largest first, and unknown last
     other_classes: int
     other_share: float
-    chart: Chart | None
+    chart: OverTime | None
     step: str  # what a point of the chart is the mean of
 
 
@@ -50,7 +51,8 @@ class Tally:
         self.frames = 0
         self.flags: Counter[str] = Counter()
         self.times: list[datetime] = []  # of all that have one, flagged or not
-        self._clear: list[tuple[datetime | None, Array]] = []
+        self._clear: list[datetime | None] = []
+        self._shares = array("f")  # a row for each clear frame
 
     def add(self, time: datetime | None, shares: dict[str, float] | None, flags: Sequence[str]) -> None:
         self.frames += 1
@@ -58,19 +60,21 @@ class Tally:
         if flags or shares is None:
             self.flags[flags[0] if flags else "unreadable"] += 1
         else:
-            self._clear.append((time, np.array([shares.get(name, 0) for name in self._classes], np.float32)))
+            self._clear.append(time)
+            self._shares.extend(shares.get(name, 0) for name in self._classes)
 
     def cover(self, events: Events) -> Cover | None:
         if not self._clear or len(self._classes) == 1:
             return None
-        means = sum((row for _, row in self._clear), np.zeros(len(self._classes))) / len(self._clear)
+        table = np.frombuffer(self._shares, np.float32).reshape(-1, len(self._classes))
+        means = table.mean(axis=0, dtype=float)
         largest = [int(column) for column in np.argsort(-means[:-1], kind="stable") if means[column]]
         shown, others = [*largest[:MOST_CLASSES], -1], largest[MOST_CLASSES:]
         shares = [Share(self._classes[i], colour_of(self._classes[i]), float(means[i])) for i in shown]
-        timed = [(time, row[shown]) for time, row in self._clear if time]
+        timed = [(time, row) for time, row in zip(self._clear, table[:, shown], strict=True) if time]
         step, times, rows = binned(timed) if timed else ("", [], np.empty((0, len(shown))))
         lines = [Line(each.name, each.colour, times, rows[:, i].tolist()) for i, each in enumerate(shares)]
-        chart = over_time(lines, events, "Share of the picture", is_share=True) if len(times) > 1 else None
+        chart = OverTime(lines, events, "Share of the picture", is_share=True) if len(times) > 1 else None
         return Cover(shares, len(others), float(means[others].sum()), chart, step)
 
 

@@ -10,6 +10,22 @@ from firmware.stills import Still, evenly
 from store.records import FRAME, content_of
 
 MOST_OVERLAYS = 6
+MOST_KEPT = 256
+
+
+class Sample:
+    """Evenly spaced frames, out of however many are to come."""
+
+    def __init__(self) -> None:
+        self.kept: list[tuple[str, Still]] = []
+        self._seen, self._stride = 0, 1
+
+    def add(self, key: str, still: Still) -> None:
+        if self._seen % self._stride == 0:
+            self.kept.append((key, still))
+        self._seen += 1
+        if len(self.kept) > MOST_KEPT:
+            self.kept, self._stride = self.kept[::2], self._stride * 2
 
 
 def overlays(analyst: Analyst, frames: Sequence[tuple[str, Still]]) -> list[Photo]:

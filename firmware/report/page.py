@@ -1,6 +1,7 @@
 """Gathers what the page says, and writes it."""
 
 import base64
+import gc
 import hashlib
 from collections import Counter
 from dataclasses import dataclass
@@ -17,13 +18,11 @@ from firmware.analysis import Analyst
 from firmware.frames import Frames, Selection
 from firmware.report import walks
 from firmware.report.cover import Tally
-from firmware.report.overlays import overlays
+from firmware.report.overlays import Sample, overlays
 from firmware.report.places import Places, most_changed
 from firmware.report.plots import Events
-from firmware.report.privacy import Trim
 from firmware.report.seasons import MOST_EVENTS, MOST_STATIONS, Watch
 from firmware.revisions import revision_of
-from firmware.routes import routes
 from firmware.season.stations import stations
 from firmware.stills import Still, clock_time
 from store.disk import replacing
@@ -52,9 +51,11 @@ def check_path(path: Path) -> None:
                 )
 
 
-def write(analyst: Analyst, selection: Selection, options: Options, path: Path) -> int:
-    """Returns how many frames it covers."""
-    frames = Frames(analyst, selection)
+def write(said: dict[str, Any], path: Path) -> None:
+    """What was `gathered`. Let go of the analyst first: matplotlib then takes the network's room."""
+    gc.collect()
+    from firmware.report.drawing import drawn
+
     pages = Environment(
         loader=PackageLoader(__package__),
         autoescape=True,
@@ -62,26 +63,21 @@ def write(analyst: Analyst, selection: Selection, options: Options, path: Path) 
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    pages.filters.update(day=_day, percent=_percent, counted=_counted, distance=_distance)
-    said = _gathered(frames, options) | {"style": _inline("page.css"), "script": _inline("slider.js")}
+    pages.filters.update(day=_day, percent=_percent, counted=_counted, distance=_distance, drawn=drawn)
+    said = said | {"style": _inline("page.css"), "script": _inline("slider.js")}
     with replacing(path) as file:
         for text in pages.get_template("page.html").generate(said):
             file.write(text.encode(errors="replace"))
-    return len(frames)
 
 
-def _gathered(frames: Frames, options: Options) -> dict[str, Any]:
-    store, analyst, selection = frames.store, frames.analyst, frames.selection
+def gathered(analyst: Analyst, selection: Selection, options: Options) -> dict[str, Any]:
+    store, frames = analyst.engine.store, Frames(analyst, selection)
     revision = revision_of(store)
-    every = frames if selection == Selection() else Frames(analyst, catch_up=False)
-    walked = routes(every)
-    trim = Trim(every, walked, options.trim_m)
-    if every is not frames:
-        walked = [] if selection.place else routes(frames)  # the frames at one place are no route
+    trim, walked, maps = walks.summed_up(frames, options.trim_m, options.coordinates)
     cameras = {station_key(each["name"]): each for each in stations(store)}
     carried, places = Tally(list(frames.classes.values())), Places(frames, trim)
     watches: dict[str, Watch] = {}
-    showable: list[tuple[str, Still]] = []
+    showable = Sample()
     counts: Counter[str] = Counter()
     days: set[date] = set()
     for frame in frames:
@@ -99,7 +95,7 @@ def _gathered(frames: Frames, options: Options) -> dict[str, Any]:
         is_hidden = trim.hides(frame.shot) and not key
         counts.update(flagged=not is_clear, undated=not time, pruned=not frame.has_photo, trimmed=is_hidden)
         if is_clear and frame.has_photo and frame.shares is not None and not is_hidden:
-            showable.append((frame.fact.key, Still(frame.shot["photo"], time)))
+            showable.add(frame.fact.key, Still(frame.shot["photo"], time))
     views, left_out = places.views()
     return {
         "options": options,
@@ -119,8 +115,8 @@ def _gathered(frames: Frames, options: Options) -> dict[str, Any]:
         "places_left_out": left_out,
         "routes": walked,
         "listed_routes": walked[-walks.MOST_LISTED :],
-        "maps": walks.drawn(walked, trim, options.coordinates),
-        "overlays": overlays(analyst, showable),
+        "maps": maps,
+        "overlays": overlays(analyst, showable.kept),
         "lessons": store.facts.count(LESSON),
         "revision": revision,
         "engine": analyst.engine.name,

@@ -10,7 +10,7 @@ import numpy as np
 from firmware.frames import Frame, Frames
 from firmware.report.cover import MOST_CLASSES, Cover, Tally, colour_of
 from firmware.report.embedding import Photo, slider_of
-from firmware.report.plots import Chart, Events, Line, over_time
+from firmware.report.plots import Events, Line, OverTime
 from firmware.season.greenness import daily, greenness, transition
 from firmware.season.shifts import track
 from firmware.stills import Still, clock_time, evenly, middays, on_the_clock, still_of_station
@@ -36,7 +36,7 @@ class Season:
     cover: Cover | None
     curves: list[Curve]
     other_regions: int
-    chart: Chart | None
+    chart: OverTime | None
     gaps: list[tuple[datetime, datetime]]  # the longest first
     shifts: list[tuple[datetime, float | None]]  # with how far, in pixels at 640x480; the latest first
     slider: list[Photo]
@@ -84,7 +84,7 @@ class Watch:
             self._tally.cover(events),
             curves,
             len(regions) - len(curves),
-            over_time(lines, events, "Greenness (GCC)", is_share=False) if lines else None,
+            OverTime(lines, events, "Greenness (GCC)", is_share=False) if lines else None,
             list(events.gaps),
             shifts,
             slider_of(analyst.engine, stills),

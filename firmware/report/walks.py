@@ -5,10 +5,11 @@ from itertools import groupby, pairwise
 
 import numpy as np
 
+from firmware.frames import Frames, Selection
 from firmware.north import EARTH_RADIUS_M
-from firmware.report.plots import Chart, route_map
+from firmware.report.plots import RouteMap
 from firmware.report.privacy import Trim, on_globe
-from firmware.routes import Point, Route
+from firmware.routes import Point, Route, routes
 
 MOST_DRAWN, MOST_LISTED = 6, 60
 MOST_STEPS = 1000
@@ -17,14 +18,27 @@ MOST_STEPS = 1000
 @dataclass(frozen=True)
 class Drawn:
     route: Route
-    chart: Chart
+    chart: RouteMap
     origin: tuple[float, float] | None  # of the chart's metres, if coordinates were asked for
 
 
-def drawn(routes: list[Route], trim: Trim, coordinates: bool) -> list[Drawn]:
+def summed_up(frames: Frames, trim_m: float, coordinates: bool) -> tuple[Trim, list[Route], list[Drawn]]:
+    """To save memory, each route comes back with its first point alone."""
+    every = frames if frames.selection == Selection() else Frames(frames.analyst, catch_up=False)
+    walked = routes(every)
+    trim = Trim(every, walked, trim_m)
+    if every is not frames:
+        walked = [] if frames.selection.place else routes(frames)  # the frames at one place are no route
+    maps = drawn(walked, trim, coordinates)
+    for route in walked:
+        del route.points[1:]
+    return trim, walked, maps
+
+
+def drawn(walked: list[Route], trim: Trim, coordinates: bool) -> list[Drawn]:
     """The latest that have something left when they are trimmed."""
     found: list[Drawn] = []
-    for route in reversed(routes):
+    for route in reversed(walked):
         if len(found) < MOST_DRAWN and (steps := _steps(route, trim)):
             origin = steps[len(steps) // 2][0].position
             assert origin
@@ -32,7 +46,7 @@ def drawn(routes: list[Route], trim: Trim, coordinates: bool) -> list[Drawn]:
             east = on_globe((0, origin[1] + 90))
             axes = np.array([east, np.cross(up, east)]).T * EARTH_RADIUS_M
             ends = np.array([[on_globe(step[end].position or ()) for end in (0, -1)] for step in steps])
-            chart = route_map(ends @ axes, np.array(list(map(_green_view, steps))))
+            chart = RouteMap(ends @ axes, np.array(list(map(_green_view, steps))))
             found.insert(0, Drawn(route, chart, origin if coordinates else None))
     return found
 

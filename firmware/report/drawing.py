@@ -1,0 +1,85 @@
+"""The page's charts. Users' names are in the page's own legends, and never reach matplotlib."""
+
+import gc
+import io
+from datetime import datetime
+
+import numpy as np
+from matplotlib import dates
+from matplotlib.axes import Axes
+from matplotlib.collections import LineCollection
+from matplotlib.colors import Normalize
+from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator, PercentFormatter
+from PIL import Image
+
+from firmware.report.embedding import address_of
+from firmware.report.plots import OverTime, RouteMap
+
+MOST_DOTS = 60
+GAP_GREY, INK = "#e2e2dc", "#1e1e1e"
+
+
+def drawn(plot: OverTime | RouteMap, width_inches: float) -> str:
+    """As a data address. Unlike a vector picture's, its weight hardly grows with the points."""
+    gc.collect()  # the figure before this one refers to itself, and holds megabytes
+    figure = Figure(figsize=(width_inches, 2.9 if isinstance(plot, OverTime) else 4.2), layout="constrained")
+    ax = figure.add_subplot()
+    ax.spines[["top", "right"]].set_visible(False)
+    if isinstance(plot, OverTime):
+        _over_time(ax, plot)
+    else:
+        _route_map(ax, plot)
+    figure.savefig(full := io.BytesIO(), format="png", dpi=170)
+    Image.open(full).convert("RGB").quantize(255, Image.Quantize.MAXCOVERAGE).save(png := io.BytesIO(), "PNG")
+    return address_of("image/png", png.getvalue())
+
+
+def _over_time(ax: Axes, plot: OverTime) -> None:
+    gaps = [(_number(start), _number(end)) for start, end in plot.events.gaps]
+    for line in plot.lines:
+        days = np.array(list(map(_number, line.times)))
+        breaks = np.searchsorted(days, [(start + end) / 2 for start, end in gaps]).astype(int)
+        ax.plot(
+            np.insert(days, breaks, np.nan),
+            np.insert(np.array(line.values, float), breaks, np.nan),
+            color=line.colour,
+            marker="o",
+            markersize=4 if len(days) <= MOST_DOTS else 1.5,
+            markeredgewidth=0,
+            linewidth=1.6,
+        )
+    whole_height = ax.get_xaxis_transform()
+    bands = [(start, end - start) for start, end in gaps]
+    ax.broken_barh(bands, (0, 1), transform=whole_height, color=GAP_GREY, linewidth=0, zorder=0)
+    shifts = list(map(_number, plot.events.shifts))
+    ax.vlines(shifts, 0, 1, transform=whole_height, colors=INK, linestyles="dashed", linewidth=1)
+    if len(times := {time for line in plot.lines for time in line.times}) == 1:
+        ax.set_xlim(_number(min(times)) - 2, _number(min(times)) + 2)
+    ticks = dates.AutoDateLocator(minticks=2, maxticks=6)  # type: ignore[no-untyped-call]
+    ax.xaxis.set_major_locator(ticks)
+    ax.xaxis.set_major_formatter(dates.ConciseDateFormatter(ticks))  # type: ignore[no-untyped-call]
+    if plot.is_share:
+        ax.set_ylim(0, 1.08 * max(max(line.values) for line in plot.lines))
+        ax.yaxis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
+        ax.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
+    ax.set_ylabel(plot.label)
+    ax.grid(axis="y", color=GAP_GREY)
+
+
+def _route_map(ax: Axes, plot: RouteMap) -> None:
+    steps, scale = list(plot.steps_m), Normalize(0, max(0.2, float(np.nan_to_num(plot.green_views).max())))
+    ax.add_collection(LineCollection(steps, colors="#777", linewidths=6.5, capstyle="round"))
+    coloured = LineCollection(steps, array=plot.green_views, cmap="YlGn", norm=scale, lw=5, capstyle="round")
+    ax.add_collection(coloured)
+    ax.autoscale()
+    ax.set_aspect("equal", "datalim")
+    ax.set(xlabel="Metres east", ylabel="Metres north")
+    ax.locator_params(nbins=5)
+    if np.isfinite(plot.green_views).any():
+        percent = PercentFormatter(1, decimals=0)
+        ax.figure.colorbar(coloured, ax=ax, format=percent, label="Green view", location="top", aspect=40)
+
+
+def _number(time: datetime) -> float:
+    return float(dates.date2num(time))  # type: ignore[no-untyped-call]

@@ -1,0 +1,181 @@
+import base64
+import io
+import re
+import shutil
+from datetime import UTC, datetime, timedelta
+from types import SimpleNamespace
+
+import av
+import cv2
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from PIL import Image
+
+from drivers.simulated.season import Autumn
+from firmware.report.cover import MOST_POINTS, binned
+from firmware.report.embedding import MOST_BYTES, embedded
+from firmware.report.privacy import Trim
+from firmware.report.walks import drawn
+from firmware.revisions import revision_of
+from firmware.routes import Point
+from store.store import Store
+from tests import estate
+from tests.firmware.conftest import Lookback
+
+STATION, PLACE, TITLE = "<b>=1+1 $x$", "$x$ <b>Rocks", "</title><b>=1+1"
+DAYS = [31, 32, 33, 34, 35, 36, 37, 43, 44]  # knocked before day 35, with a gap after day 37
+
+
+@pytest.fixture(scope="module")
+def made(taught_store, tmp_path_factory):
+    lookback = Lookback(tmp_path_factory.mktemp("report"))
+    shutil.copytree(taught_store, lookback.store)
+    with Store(lookback.store) as store:
+        autumn = Autumn(foggy_share=0)
+        estate.season(store, STATION, DAYS, autumn=autumn)
+        estate.add(store, np.zeros((480, 640, 3), "uint8"), autumn.start + timedelta(33), station=STATION)
+        estate.visits(store, PLACE)
+        estate.walk(store)
+        lookback.revision = revision_of(store)
+    lookback.page = lookback.folder / "report.html"
+    lookback("report", lookback.page, "--title", TITLE)
+    return lookback
+
+
+def pictures_in(path):
+    found = re.findall(r"data:image/\w+;base64,([^\"]+)", path.read_text("utf-8"))
+    return [base64.b64decode(each) for each in found]
+
+
+def words_in(path):
+    return re.sub(r"data:[^\"]+", "", path.read_text("utf-8")).replace("\xa0", " ")
+
+
+def apart_px(one, other):
+    """Of their middles."""
+    greys = (np.float32(np.array(each.convert("L"))[100:380, 120:520]) for each in (one, other))
+    return np.hypot(*cv2.phaseCorrelate(*greys, cv2.createHanningWindow((400, 280), cv2.CV_32F))[0])
+
+
+@pytest.mark.parametrize("width", [360, 1280])
+def test_the_page_works_in_a_browser(made, page, width):
+    asked = []
+    page.on("request", lambda request: asked.append(request.url))
+    page.set_viewport_size({"width": width, "height": 800})
+    page.goto(made.page.as_uri())
+    assert [url for url in asked if not url.startswith("data:")] == [made.page.as_uri()]
+    assert page.evaluate("document.documentElement.scrollWidth") <= width
+    assert page.evaluate("[...document.images].every(image => image.naturalWidth)")
+    assert page.title() == page.inner_text("h1") == TITLE
+    assert STATION in page.inner_text("#summary")
+    assert PLACE in page.locator("#places h3").all_inner_texts()
+
+    slider = page.locator("#season-1 .slider")
+    stage, handle = slider.locator(".stage"), slider.locator("input")
+
+    def edge_px():
+        """The knock left a dark edge at the top of the later photos."""
+        return (np.array(Image.open(io.BytesIO(stage.screenshot())).convert("L"))[2:6] < 60).sum()
+
+    handle.press("End")
+    before = edge_px()
+    handle.press("Home")
+    assert edge_px() > before + 500
+    slider.locator("select").last.select_option(index=1)
+    assert edge_px() < before + 100
+    stage.click(position={"x": stage.bounding_box()["width"] * 0.75, "y": 50})
+    assert handle.input_value() == "75"
+
+
+def test_it_tells_of_gaps_shifts_flags_and_its_revision(made):
+    words = words_in(made.page)
+    assert "No frames between 8 Oct 2026 and 14 Oct 2026" in words
+    assert "By 6 Oct 2026 the view had moved 26 pixels" in words
+    assert "Left out of the figures: 1 " in words
+    assert made.revision in words
+
+
+def test_a_places_photos_lie_on_its_first(made):
+    article = made.page.read_text("utf-8").split("Rocks</bdi></h3>")[1].split("</figure>")[0]
+    first, *later = (
+        Image.open(io.BytesIO(base64.b64decode(each))) for each in re.findall(r'base64,([^"]+)', article)
+    )
+    assert len(later) >= 2
+    assert all(apart_px(first, each) < 1 for each in later[-2:])
+
+
+def has_a_marked_photo(path):
+    photos = (np.array(Image.open(io.BytesIO(each)).convert("RGB"), int) for each in pictures_in(path))
+    return any((each[:100, :, [0, 2]].min(axis=2) - each[:100, :, 1] > 40).mean() > 0.5 for each in photos)
+
+
+def test_nothing_private_leaves_unless_asked_for(made):
+    words = words_in(made.page)
+    assert not re.search(r"33\.8|151\.2|42\.5|75\.0|secret|\.jpg", words, re.IGNORECASE)
+    assert made.folder.name + "/" not in words
+    assert not any(b"Secret" in each or b"Exif" in each for each in pictures_in(made.page))
+    day = "--since", "2026-09-20", "--until", "2026-09-20"
+    made("report", walk := made.folder / "walk.html", *day)
+    assert not has_a_marked_photo(walk)
+    assert "A photo tinted" in words_in(walk)
+    made("report", walk, *day, "--coordinates", "--trim", 0)
+    assert has_a_marked_photo(walk)
+    assert re.search(r"-33\.8\d{4}, 151\.2\d{4}", words_in(walk))
+
+
+@pytest.mark.parametrize("door", [(51, -1), (-34, 179.999)])
+def test_a_route_is_trimmed_wherever_it_passes_an_end(door):
+    start, metres = datetime(2026, 1, 1, tzinfo=UTC), [*range(0, 600, 30), *range(600, -901, -30)]
+    degrees = [door[1] + each / 111_195 / np.cos(np.radians(door[0])) for each in metres]
+    points = [Point("", start, (door[0], (each + 180) % 360 - 180), 0.5, 0, 0) for each in degrees]
+    route = SimpleNamespace(points=points)
+    steps = drawn([route], Trim([], [route], 200), coordinates=False)[0].chart.steps_m
+    assert np.ptp(steps[..., 0]) == pytest.approx(600 + 690, abs=1)
+    assert np.abs(np.diff(steps[..., 0])).sum() == pytest.approx(2 * 390 + 480, abs=1)
+
+
+def test_an_empty_store_and_photos_that_say_nothing(lookback):
+    path = lookback.folder / "report.html"
+    assert "no frames" in lookback("report", path).stderr
+    assert "There are no frames" in words_in(path)
+    with Store(lookback.store) as store:
+        image = Autumn().image(Autumn.start)
+        estate.add(store, image)
+        estate.add(store, image, station="oak")
+    lookback("report", path)
+    assert "Nothing has been taught" in words_in(path)
+    assert "in no chart: 2 frames" in words_in(path)
+
+
+@pytest.mark.parametrize(("command", "name"), [("report", "a.html"), ("timelapse", "a.mp4")])
+def test_another_file_is_never_replaced(lookback, command, name):
+    (path := lookback.folder / name).write_text("mine")
+    assert "is kept" in lookback(command, path, exits=1).stderr
+    assert path.read_text() == "mine"
+
+
+@pytest.mark.parametrize(("which", "count"), [(("--station", STATION), len(DAYS)), (("--place", PLACE), 3)])
+def test_a_timelapse_stands_still(made, which, count):
+    said = made("timelapse", path := made.folder / "film.mp4", *which).stdout
+    with av.open(str(path)) as video:
+        first, *later = (frame.to_image() for frame in video.decode())
+    assert len(later) + 1 == count
+    assert ("Left out: 1 flagged" in said) == (which[0] == "--station")
+    assert all(apart_px(first, each) < 1 for each in later)
+    assert b"Secret" not in path.read_bytes()
+
+
+@given(st.integers(1, 10**6))
+def test_a_chart_has_few_points_whatever_the_span(step_s):
+    timed = [(datetime(2000, 1, 1) + timedelta(seconds=i * step_s), np.ones(1)) for i in range(900)]
+    _, times, means = binned(timed)
+    assert len(times) <= MOST_POINTS + 1
+    assert times == sorted(times)
+    assert (means == 1).all()
+
+
+def test_the_noisiest_photo_is_light():
+    noise = np.random.default_rng(0).integers(0, 256, (720, 720, 3), "uint8")
+    assert len(base64.b64decode(embedded(Image.fromarray(noise), None).address.split(",")[1])) <= MOST_BYTES
