@@ -11,6 +11,7 @@ from firmware.handheld.more import more
 from firmware.handheld.page import Page
 from firmware.handheld.status import summary
 from firmware.handheld.ui import Flow, Ui
+from firmware.headless.button import mark_here
 
 UNATTENDED = {"mounted": mounted.run, "headless": headless.run}
 NEWS_S = 1800.0  # how often an unattended screen is brought up to date
@@ -59,8 +60,10 @@ def _unattended(ui: Ui) -> Flow | None:
             return True
         return time.monotonic() > start_s + SOONEST_NEWS_S and (daemon.outlook, now) != (outlook, faults)
 
-    page = Page(daemon.mode.capitalize(), [None, None, None, "More"], summary(ui))
-    if not ui.ask(page, timeout_s=NEWS_S, until=has_news):
-        return None
+    keys = ["Mark" if daemon.mode == "headless" else None, None, None, "More"]
+    if (
+        label := ui.ask(Page(daemon.mode.capitalize(), keys, summary(ui)), timeout_s=NEWS_S, until=has_news)
+    ) != "More":
+        return mark_here if label else None
     daemon.attended_s = daemon.rig.clock.monotonic_s() + LONGEST_VISIT_S
     return more

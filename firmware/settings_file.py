@@ -15,7 +15,7 @@ from store.formats.files import read_text
 def load(path: Path) -> Settings:
     """The defaults, if there is no file."""
     try:
-        return _parse(path, read_text(path) if path.exists() else "")
+        return _parse(path, _text(path))
     except BadFileError as error:
         raise SettingsError(str(error)) from error
 
@@ -24,7 +24,7 @@ def change(path: Path, changes: Mapping[str, object]) -> Settings:
     """Set each "section.key"; None returns it to its default. Nothing is written unless all is right."""
     import tomlkit
 
-    text = read_text(path) if path.exists() else ""
+    text = _text(path)
     _toml(path, text)
     document: Any = tomlkit.parse(text)
     for name, value in changes.items():
@@ -38,6 +38,10 @@ def change(path: Path, changes: Mapping[str, object]) -> Settings:
     settings = _parse(path, text := tomlkit.dumps(document))
     write_whole(path, text.encode())
     return settings
+
+
+def _text(path: Path) -> str:
+    return read_text(path) if path.exists() and path.stat().st_size else ""
 
 
 def _toml(path: Path, text: str) -> dict[str, Any]:
