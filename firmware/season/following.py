@@ -20,8 +20,7 @@ UNKNOWN_FOR_S = 24 * 3600  # longer than a night
 MOST_RUNS = 4
 MOST_KEYFRAMES = 10
 WEAK_SHARE = 0.3  # of a keyframe's corners
-FAILING_SHARE = 0.2
-WEAK_GAP, FAILING_GAP = 24, 4  # frames between keyframes, whose photos can never be pruned
+KEYFRAME_GAP = 4  # frames between keyframes, whose photos can never be pruned
 
 
 class Aim(TypedDict):
@@ -113,8 +112,7 @@ def advance(course: Course, step: Step) -> int | None:
         _begin(course, course["count"], frame, seen["clearness"])
         return None
     off_px = between_px(course["views"][-1]["aim"], aim)
-    gap = FAILING_GAP if seen["share"] < FAILING_SHARE else WEAK_GAP
-    is_due = seen["share"] < WEAK_SHARE and course["count"] >= course["keyframe_at"] + gap
+    is_due = seen["share"] < WEAK_SHARE and course["count"] >= course["keyframe_at"] + KEYFRAME_GAP
     if off_px < SMALL_PX and is_due and step["has_photo"]:
         _add_keyframe(course, frame, aim, seen["clearness"])
     if off_px < SAME_PX:
