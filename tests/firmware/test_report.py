@@ -50,7 +50,7 @@ def pictures_in(path):
 
 
 def words_in(path):
-    return re.sub(r"data:[^\"]+", "", path.read_text("utf-8")).replace("\xa0", " ")
+    return " ".join(re.sub(r"data:[^\"]+", "", path.read_text("utf-8")).split())
 
 
 def apart_px(one, other):
@@ -179,3 +179,12 @@ def test_a_chart_has_few_points_whatever_the_span(step_s):
 def test_the_noisiest_photo_is_light():
     noise = np.random.default_rng(0).integers(0, 256, (720, 720, 3), "uint8")
     assert len(base64.b64decode(embedded(Image.fromarray(noise), None).address.split(",")[1])) <= MOST_BYTES
+
+
+def test_pruned_frames_keep_their_figures(made, lookback):
+    shutil.copytree(made.store, lookback.store)
+    lookback("prune", "--before", "2026-10-08", "--yes")
+    lookback("report", path := lookback.folder / "report.html")
+    assert "Kept as figures alone" in words_in(path)
+    summary = re.compile(r'<ul id="summary">.*?</ul>', re.DOTALL)
+    assert summary.findall(words_in(path)) == summary.findall(words_in(made.page))
