@@ -185,3 +185,14 @@ def test_a_killed_export_is_finished_by_the_next(lookback, archive, tmp_path):
         files.append({path.relative_to(top): path.read_bytes() for path in top.rglob("[!.]*.*")})
     assert files[0] == files[1]
     assert len(rows(cut, "roistats")) == 4
+
+
+def test_regions_by_class_and_photos_of_another_size(taught, archive, tmp_path):
+    Image.open(photo(archive, LATER)).resize((320, 240)).save(photo(archive, LATER), quality=95)
+    taught("import", archive)
+    taught("phenocam", "export", out := tmp_path / "out")
+    assert "# Description: " in (out / "oak/ROI/oak_XX_1000_roi.csv").read_text()
+    assert f"oak_{NOON}.jpg" in (out / "oak/ROI/oak_XX_1000_1day.csv").read_text()
+    taught("phenocam", "export", out, "--keep-flagged")
+    small, whole = rows(out, "roistats")[-2:]
+    assert float(small["gcc"]) == pytest.approx(float(whole["gcc"]), abs=0.003)
