@@ -34,6 +34,7 @@ DERIVED_OF_A_FRAME = (
     "view",
     "canopeo",
     "greenness",
+    "phenocam",
 )
 
 

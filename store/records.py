@@ -109,6 +109,7 @@ class Shot(TypedDict):
     bearing: NotRequired[tuple[float, Literal["true", "magnetic"]]]  # of the lens, from EXIF
     # Either:
     station: NotRequired[str]  # the name of the fixed camera, if it is one's
+    exposure: NotRequired[int]  # as a PhenoCam archive gave it
     auto_balance: NotRequired[bool]  # a fixed camera's white balance was automatic
     position: NotRequired[list[float]]  # latitude, longitude
 

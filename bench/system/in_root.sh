@@ -12,6 +12,8 @@ root=$(realpath -m "$1") suite=$2 architecture=$3
 shift 3
 
 if [ "$architecture" != "$(dpkg --print-architecture)" ]; then
+    # A Zero 2 W's core. On qemu's default one, OpenBLAS picks kernels that give wrong eigenvectors.
+    export QEMU_CPU=cortex-a53
     mount -t binfmt_misc binfmt_misc /proc/sys/fs/binfmt_misc
     [ -e /proc/sys/fs/binfmt_misc/qemu-aarch64 ] ||
         cat /usr/lib/binfmt.d/qemu-aarch64.conf >/proc/sys/fs/binfmt_misc/register
