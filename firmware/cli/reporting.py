@@ -1,6 +1,7 @@
 """Commands that make results for people to look at."""
 
 from datetime import date
+from importlib.util import find_spec
 from pathlib import Path
 
 import click
@@ -81,6 +82,8 @@ def timelapse(
       lookback timelapse meadow.mp4 --place "North meadow" --view north
       lookback timelapse season.mp4 --station oak --daily
     """
+    if find_spec("av") is None:
+        raise LookbackError("a time-lapse needs PyAV. In Lookback's folder, run: pip install '.[video]'")
     from firmware import timelapse as filming
     from firmware.frames import Frames
     from firmware.season.stations import station_named, stations

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from datetime import datetime
 from pathlib import Path
 
-import ephem  # type: ignore[import-untyped]
+import ephem
 import numpy as np
 from PIL.JpegImagePlugin import JpegImageFile
 
