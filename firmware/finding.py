@@ -9,12 +9,14 @@ from store.formats.photo import read_photo
 from store.records import DELETION, FRAME, LESSON, Shot, content_of
 from store.store import Store
 
-LONGEST_ID = 64
+SHORTEST_ID, LONGEST_ID = 12, 64
 
 
 def find_shot(store: Store, target: str, keep: bool) -> tuple[str, Shot]:
     """The frame or lesson with this id or this photo. With `keep`, a new photo is put in the store."""
     is_id = target.isascii() and target.isalnum() and len(target) <= LONGEST_ID
+    if is_id and len(target) >= SHORTEST_ID:
+        target = store.facts.index.key_from(FRAME, target.lower()) or target
     if is_id and (fact := store.facts.get(FRAME, target.lower())):
         return fact.key, fact.value
     if is_id and (fact := store.facts.get(LESSON, target.lower())):

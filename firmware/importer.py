@@ -246,6 +246,9 @@ class Importer:
         if self._is_repeat("frame", photo, path, None):
             return
         facts = self._store.facts
+        if photo.copy_of and facts.index.key_from(FRAME, photo.copy_of):
+            self._count("frame", False)
+            return
         standing = facts.get(FRAME, photo.digest)
         if standing is None and (
             facts.index.history(FRAME, photo.digest) or self._stored.taken(photo.digest)

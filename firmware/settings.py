@@ -115,6 +115,9 @@ class Site:
             raise ValueError("name is empty")
         if self.position and abs(self.position[0]) > 90:
             raise ValueError("position is latitude, from -90 to 90, and then longitude")
+        if self.time_zone:
+            names = (each for each in available_timezones() if each.lower() == self.time_zone.lower())
+            object.__setattr__(self, "time_zone", next(names, self.time_zone))
         try:
             _ = self.zone
         except (ZoneInfoNotFoundError, ValueError, OSError) as error:

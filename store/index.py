@@ -84,6 +84,11 @@ class Index:
     def standing_ids(self, kind: str) -> Iterator[str]:
         return (fact_id.decode() for _, fact_id in self._db.walk("standing", _key(kind, "")))
 
+    def key_from(self, kind: str, start: str) -> str | None:
+        """The key, standing or not, that starts so, if there is just one."""
+        keys = {key.decode().split("/")[1] for key, _ in self._db.walk("history", _key(kind, start))}
+        return keys.pop() if len(keys) == 1 else None
+
     def before(self, fact_id: str, count: int) -> list[Fact]:
         """The facts just before one, latest first."""
         with self._db.env.begin() as txn:

@@ -1,5 +1,8 @@
 import os
 
+# As the command does, before numpy loads. More threads also round differently.
+os.environ["OPENBLAS_NUM_THREADS"] = os.environ["OPENCV_FOR_THREADS_NUM"] = "1"
+
 import pytest
 from hypothesis import settings
 

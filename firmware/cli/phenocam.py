@@ -1,5 +1,6 @@
 """Commands for PhenoCam archives."""
 
+import time
 from pathlib import Path
 
 import click
@@ -33,12 +34,20 @@ def export(session: Session, folder: Path, station: str | None, keep_flagged: bo
     Example:
       lookback phenocam export archive/ --station north-tower
     """
+    from firmware.mounted.schedule import standard_offset_h
     from firmware.phenocam import exporting
     from firmware.season.stations import station_named, stations
     from store.errors import LookbackError
+    from store.records import station_key
 
     analyst = session.analyst()
     for each in (station is None and stations(session.store)) or [station_named(session.store, station)]:
+        site = session.settings.site
+        if station_key(site.name) == station_key(each["name"]):  # the settings fill in what was not known
+            if site.position:
+                each.setdefault("position", list(site.position))
+            if site.zone:
+                each.setdefault("utc_offset_h", standard_offset_h(site.zone, time.time()))
         try:
             counts = exporting.export(analyst, each, folder, keep_flagged)
         except LookbackError as error:

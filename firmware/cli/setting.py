@@ -1,6 +1,7 @@
 """Commands that change the settings and the clock."""
 
 import json
+import re
 import tomllib
 from dataclasses import asdict
 from datetime import UTC, datetime
@@ -44,6 +45,8 @@ def set_(session: Session, name: str, words: tuple[str, ...]) -> None:
     """
     from firmware.settings_file import change
 
+    if len(words) == 1 and re.fullmatch(r"[-+\d.]+(,? +[-+\d.]+)+", words[0]):  # as pasted from a map
+        words = tuple(words[0].split())
     values = [_value(word.rstrip(",") if len(words) > 1 else word) for word in words]
     change(session.settings_file, {name: values if len(values) > 1 else next(iter(values), None)})
     click.echo("Set. A running daemon takes it up after `systemctl restart lookback`.")

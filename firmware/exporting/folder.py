@@ -128,6 +128,8 @@ class Folder:
 @contextmanager
 def exporting_to(path: Path, store: Store, feedback: Feedback, is_own: bool) -> Iterator[Folder]:
     """With `is_own`, whatever stands in a file's way is replaced."""
+    if path.resolve().is_relative_to(store.folder.resolve()):
+        raise LookbackError(f"{path}: is in the store. Name a folder outside it")
     lock = FileLock(store.folder / "derived" / f"export-{digest(ascii(path.resolve()))}.lock", mode=0o660)
     try:
         lock.acquire(timeout=0)

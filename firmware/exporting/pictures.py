@@ -42,7 +42,7 @@ def write_photos(frames: Frames, folder: Folder) -> None:
     for frame in frames.with_progress("Copying photos"):
         if frame.has_photo:
             photo, time = frame.shot["photo"], None if frame.is_time_doubtful else frame.time
-            tag = Geotag(time, frame.position, frame.accuracy_m, frame.bearing)
+            tag = Geotag(time, frame.position, frame.accuracy_m, frame.bearing, frame.fact.key)
             folder.made(
                 f"photos/{stem_of(frame)}.jpg", digest(photo, repr(tag)), photo, partial(tagged, photo, tag)
             )

@@ -29,8 +29,8 @@ def export(analyst: Analyst, station: Station, top: Path, keep_flagged: bool = F
     store, feedback, name = analyst.engine.store, analyst.engine.feedback, station["name"]
     if "position" not in station or "utc_offset_h" not in station:
         raise LookbackError(
-            f"{name}: an archive needs the camera's position and time zone. Give them in the camera's "
-            "settings, or for an imported archive in site_info.csv, and import it again"
+            f"{name}: an archive needs the camera's position and time zone. Set site.name, site.position and "
+            "site.time_zone with `lookback settings set`, or import an archive again with its site_info.csv"
         )
     tracked = track(analyst, name)
     found = list(regions(analyst, name, tracked))

@@ -15,6 +15,7 @@ from vision.geometry import Size
 
 North = Literal["true", "magnetic"]
 
+ID_DIGITS = 24
 FULL_FRAME_DIAGONAL_MM = math.hypot(36, 24)
 NORTHS: dict[str, North] = {"T": "true", "M": "magnetic"}
 
@@ -91,6 +92,14 @@ def direction(block: bytes) -> tuple[float, North] | None:
         if 0 <= degrees <= 360:
             return degrees % 360, NORTHS[north]
     return None
+
+
+def frame_id(block: bytes) -> str:
+    """The start of the id of the frame that an exported photo is a copy of; empty for any other photo."""
+    found = re.fullmatch(
+        rf"([0-9a-f]{{{ID_DIGITS}}})0{{8}}", str(_tags(block, IFD.Exif).get(Base.ImageUniqueID))
+    )
+    return found[1] if found else ""
 
 
 def accuracy_m(block: bytes) -> float | None:

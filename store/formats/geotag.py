@@ -20,6 +20,7 @@ class Geotag:
     position: tuple[float, float] | None
     accuracy_m: float | None
     bearing: tuple[float, exif.North] | None
+    frame_id: str = ""  # so that importing the copy makes no second frame
 
     def written_into(self, block: bytes) -> bytes:
         """The camera's other tags stay, unless they are too damaged to be written again."""
@@ -38,6 +39,8 @@ class Geotag:
             for tag, value in tags.get_ifd(IFD.Exif).items()
             if tag not in (*_TIME_TAGS, Base.MakerNote)
         }
+        if self.frame_id:
+            details[Base.ImageUniqueID] = self.frame_id[: exif.ID_DIGITS].ljust(32, "0")
         old = tags.get_ifd(IFD.GPSInfo) if is_same_spot else {}
         gps = {tag: old[tag] for tag in (GPS.GPSAltitudeRef, GPS.GPSAltitude) if tag in old} | self._gps()
         for section, values in ((IFD.Exif, details | self._times()), (IFD.GPSInfo, gps)):

@@ -52,6 +52,7 @@ class Photo:
     hfov_deg: float | None = None
     direction: tuple[float, exif.North] | None = None  # of the lens, in degrees
     accuracy_m: float | None = None  # of the position
+    copy_of: str = ""  # the start of a frame's id, if Lookback exported it
 
 
 def read_photo(path: Path) -> Photo:
@@ -81,7 +82,7 @@ def photo_from_bytes(data: bytes, name: Path | str) -> Photo:
     size, block = _upright_size(stored_size, exif.orientation(jpeg_block)), block or jpeg_block
     digest = hashlib.sha256(data).hexdigest()
     told = exif.taken(block), exif.position(block), exif.hfov_deg(block, size), exif.direction(block)
-    return Photo(jpeg, digest, size, *told, exif.accuracy_m(block))
+    return Photo(jpeg, digest, size, *told, exif.accuracy_m(block), exif.frame_id(block))
 
 
 def check_jpeg(data: bytes, name: Path | str) -> None:

@@ -166,3 +166,12 @@ def test_the_demo_finds_its_way_back_and_leaves_the_store_alone(lookback, tmp_pa
 def test_a_copy_of_a_captured_photo_is_no_new_frame(lookback, recording):
     lookback("run", "--replay", recording)
     assert "0 frames" in lookback("import", recording / "0.jpg").stdout
+
+
+def test_an_export_s_photos_are_known_again_and_stay_out_of_the_store(lookback, recording, tmp_path):
+    lookback("run", "--replay", recording)
+    assert "in the store" in lookback("export", lookback.store / "photos", exits=1).stderr
+    lookback("export", tmp_path / "out", "--photos")
+    assert "0 frames" in lookback("import", tmp_path / "out/photos").stdout
+    lookback("delete", next((tmp_path / "out").rglob("*.jpg")).stem[-12:])
+    assert lookback.status()["frames"] == 4

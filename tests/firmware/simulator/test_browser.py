@@ -2,6 +2,7 @@
 
 import io
 import re
+from contextlib import suppress
 
 import numpy as np
 from PIL import Image
@@ -63,8 +64,8 @@ def test_keys_and_moves_work_and_the_users_own_files_are_left_alone(simulate, pa
         for step in range(1, 6):
             page.keyboard.press("d")
             expect(page.locator("#stance")).to_contain_text(f"{round(0.394 * step, 1):g} m east")
-            page.wait_for_timeout(500)  # as a person would, to read the screen
-            if key(page, "Save").is_visible():
+            with suppress(AssertionError):  # as a person would, wait a little to read the screen
+                expect(key(page, "Save")).to_be_visible(timeout=2000)
                 break
         key(page, "Save").click()
         shows(page, r"Marked\.")  # and not "Marked, with no depth"
