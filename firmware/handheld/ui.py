@@ -52,7 +52,8 @@ class Ui(Panel):
         rows = [row for line in lines for row in wrapped(line, BODY_SIZE[0] - 2 * MARGIN_PX)]
         for first in range(0, len(rows) or 1, MOST_LINES):
             keys = [None, None, "Next" if first + MOST_LINES < len(rows) else None, "OK"]
-            if self.ask(Page(title, keys, rows[first : first + MOST_LINES])) == "OK":
+            shown = lines if len(rows) <= MOST_LINES else rows[first : first + MOST_LINES]
+            if self.ask(Page(title, keys, shown)) == "OK":
                 return
 
     def confirm(self, title: str, verb: str, *lines: str) -> bool:
