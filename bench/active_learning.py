@@ -12,11 +12,11 @@ import numpy as np
 from matplotlib.figure import Figure
 from PIL import Image
 
-from firmware import model
+from firmware.analysis import model
 from firmware.folders import default_model_folder
-from firmware.questioning import POOL_FRAMES
-from firmware.shots import pose_from
-from firmware.teaching import DAB_RADIUS
+from firmware.frames.shots import pose_from
+from firmware.teaching.questioning import POOL_FRAMES
+from firmware.teaching.teacher import DAB_RADIUS
 from store.formats.annotation import Annotation, overlaid
 from store.formats.pose import read_pose
 from vision import labels, questions

@@ -6,7 +6,7 @@ import numpy as np
 import timm
 import torch
 
-from firmware import model
+from firmware.analysis import model
 from firmware.folders import default_model_folder
 from vision.network import TAPS, Network
 

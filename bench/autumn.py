@@ -17,11 +17,11 @@ from PIL import Image
 
 from drivers.simulated import CLASSES
 from drivers.simulated.season import POSITION, Autumn
-from firmware.analysis import Analyst
-from firmware.engine import Engine
+from firmware.analysis.analyst import Analyst
+from firmware.analysis.engine import Engine
+from firmware.analysis.labelling import class_names
 from firmware.feedback import Feedback
 from firmware.folders import default_model_folder
-from firmware.labelling import class_names
 from firmware.season.greenness import Green, daily, greenness, transition
 from store.store import Store
 

@@ -16,8 +16,8 @@ from drivers.clock import SteppedClock
 from drivers.simulated import SITES, World
 from drivers.simulated.flawed import Flaws, flawed_rig, tumbling, waving
 from drivers.simulated.world import HFOV_DEG
-from firmware.calibrating import CalibrationError, prompts
-from firmware.device import running
+from firmware.daemon.calibrating import CalibrationError, prompts
+from firmware.daemon.device import running
 from firmware.settings import Site
 from store.store import Store
 from vision.calibration.ellipsoid import WAYS

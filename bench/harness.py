@@ -16,8 +16,8 @@ import numpy as np
 import psutil
 from PIL import Image, ImageEnhance, ImageOps
 
-from firmware.analysis import Analyst
-from firmware.engine import Engine
+from firmware.analysis.analyst import Analyst
+from firmware.analysis.engine import Engine
 from firmware.feedback import Feedback
 from firmware.folders import default_model_folder
 from store.store import Store

@@ -17,7 +17,7 @@ import cv2
 import numpy as np
 from PIL import Image
 
-from firmware.shots import pose_from
+from firmware.frames.shots import pose_from
 from store.formats.photo import decode
 from store.formats.pose import read_pose
 from vision.arrays import Array, Bundle
@@ -149,7 +149,7 @@ def spread(photos: Sequence[Path], count: int) -> list[Path]:
 def draw(results: dict[str, tuple[Confusions, list[str]]], path: Path) -> None:
     from matplotlib.figure import Figure
 
-    from firmware.charts import confusion_figure
+    from firmware.drawing.charts import confusion_figure
 
     figure = Figure(figsize=(4.2 * len(PICTURED), 4 * len(results)), layout="constrained")
     rows = figure.subplots(len(results), len(PICTURED), squeeze=False)

@@ -26,7 +26,7 @@ from drivers.devices import Floats
 from drivers.fakes.i2c import FakeBus, at_rest
 from drivers.pi.imu import PiImu
 from drivers.simulated import CLASSES, SITES, World, simulated_rig, tour
-from firmware.daemon import Daemon, every, on_schedule
+from firmware.daemon.running import Daemon, every, on_schedule
 from store.store import Store
 
 PHOTO_INTERVAL_S = 0.04  # faster than they can be analysed

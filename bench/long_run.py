@@ -21,7 +21,7 @@ from drivers.devices import Rig
 from drivers.replay import ReplayedCamera
 from drivers.simulated import CLASSES
 from drivers.simulated.season import POSITION, Autumn
-from firmware.daemon import Daemon, on_schedule
+from firmware.daemon.running import Daemon, on_schedule
 from firmware.season.stations import note_station
 from store.store import Store
 

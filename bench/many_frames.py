@@ -8,7 +8,7 @@ from pathlib import Path
 
 from harness import lookback
 
-from firmware.results import FLAGS, LABELS, PLACE, Results
+from firmware.analysis.results import FLAGS, LABELS, PLACE, Results
 from store import records
 from store.checksum import to_json
 from store.fact import Draft

@@ -12,8 +12,8 @@ from pathlib import Path
 from harness import analyst_of, lay_recording, lookback, medians_ms, varied
 from PIL import Image
 
-from firmware.analysis import Analyst
-from firmware.importing import import_paths
+from firmware.analysis.analyst import Analyst
+from firmware.teaching.importing import import_paths
 from store.records import FRAME
 from store.store import Store
 

@@ -15,7 +15,7 @@ import numpy as np
 from harness import analyst_of, lay_recording, lookback, medians_ms, varied
 from PIL import Image, ImageEnhance, ImageOps
 
-from firmware.analysis import Analyst, Sighting
+from firmware.analysis.analyst import Analyst, Sighting
 from store.formats.photo import decode
 from store.records import PLACE
 from store.register import Register

@@ -20,7 +20,7 @@ from typing import Any, NamedTuple
 import cv2
 import numpy as np
 
-from firmware.placing import measure_depth
+from firmware.analysis.placing import measure_depth
 from store.formats.photo import decode
 from vision.arrays import Array, Bundle
 from vision.geometry import Pose

@@ -17,10 +17,10 @@ sys.path.insert(0, str(Path(__file__).resolve().parent.parent))
 from drivers.simulated import CLASSES, SITES, Stance, World
 from drivers.simulated.handheld import Handheld
 from drivers.simulated.world import HFOV_DEG
-from firmware.analysis import Analyst
-from firmware.daemon import Daemon
+from firmware.analysis.analyst import Analyst
+from firmware.analysis.engine import Engine
+from firmware.daemon.running import Daemon
 from firmware.demo import stepped
-from firmware.engine import Engine
 from firmware.feedback import Feedback
 from firmware.folders import default_model_folder
 from firmware.simulator.controls import Controls

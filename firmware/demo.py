@@ -11,15 +11,15 @@ from PIL import Image, ImageDraw
 
 from drivers.clock import SteppedClock
 from drivers.simulated import CLASSES, SITES, Stance, Walk, World, simulated_rig
-from firmware import pictures
-from firmware.analysis import Analyst
-from firmware.daemon import Daemon, on_schedule
-from firmware.labelling import class_names
-from firmware.lettering import font
-from firmware.recognize_files import why
-from firmware.results import PLACE
-from firmware.shots import image_of, pose_of
-from firmware.teaching import Teacher
+from firmware.analysis.analyst import Analyst
+from firmware.analysis.labelling import class_names
+from firmware.analysis.recognize_files import why
+from firmware.analysis.results import PLACE
+from firmware.daemon.running import Daemon, on_schedule
+from firmware.drawing import pictures
+from firmware.drawing.lettering import font
+from firmware.frames.shots import image_of, pose_of
+from firmware.teaching.teacher import Teacher
 from store import records
 from store.errors import LookbackError
 from store.fact import Fact

@@ -73,7 +73,7 @@ build() {
     /usr/bin/python3 -m venv --system-site-packages "$release"
     TMPDIR=$scratch "$release/bin/pip" install --ignore-installed --prefer-binary --no-cache-dir \
         --no-warn-conflicts "$scratch/source"
-    as_service "$release/bin/python" -c "import picamera2, smbus2, spidev, firmware.daemon"
+    as_service "$release/bin/python" -c "import picamera2, smbus2, spidev, firmware.daemon.running"
     as_service "$release/bin/lookback" settings show >/dev/null
     install -d -o lookback "$scratch/hub"
     as_service HF_HOME="$scratch/hub" "$release/bin/lookback" model

@@ -6,7 +6,7 @@ os.environ["OPENBLAS_NUM_THREADS"] = os.environ["OPENCV_FOR_THREADS_NUM"] = "1"
 import pytest
 from hypothesis import settings
 
-from firmware import model
+from firmware.analysis import model
 from firmware.folders import default_model_folder
 from tests import chromium
 from vision.network import Network

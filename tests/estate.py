@@ -10,7 +10,7 @@ from PIL import Image
 from drivers.simulated import SITES, World
 from drivers.simulated.season import POSITION, Autumn
 from firmware.season.stations import note_station
-from firmware.teaching import Teacher
+from firmware.teaching.teacher import Teacher
 from store.fact import Draft
 from store.records import FRAME, PLACE
 from store.register import Register

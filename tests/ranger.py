@@ -5,8 +5,8 @@ from contextlib import contextmanager
 from threading import Thread
 
 from drivers.devices import KEYS, KeyEvent
+from firmware.daemon.modes import by_settings
 from firmware.handheld.ui import Ui
-from firmware.modes import by_settings
 
 
 class Ranger:

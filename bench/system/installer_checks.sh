@@ -41,12 +41,12 @@ check "that changed nothing" test "$before" = "$(fingerprint $DATA $CONFIG /etc/
 
 data=$(fingerprint $DATA) old=$(releases)
 sed -i 's/^version = .*/version = 99.0/' setup.cfg
-cp firmware/daemon.py /root/daemon.py
-echo 'raise SystemExit("a broken release")' >>firmware/daemon.py
+cp firmware/daemon/running.py /root/daemon.py
+echo 'raise SystemExit("a broken release")' >>firmware/daemon/running.py
 check "a broken upgrade fails" refused "a broken release" systemd/install.sh
 check "it leaves only the old release" test "$old" = "$(releases)"
 check "which still runs" as owner lookback model
-cp /root/daemon.py firmware/daemon.py
+cp /root/daemon.py firmware/daemon/running.py
 check "upgrades" systemd/install.sh
 check "to the new version" grep 99.0 <(as owner lookback --version)
 check "the old release is gone" test ! -e "$old"

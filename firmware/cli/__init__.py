@@ -13,7 +13,7 @@ import lmdb
 
 from drivers.errors import DeviceError
 from firmware.cli.session import Session
-from firmware.workers import StuckError
+from firmware.daemon.workers import StuckError
 from store.errors import LookbackError, SettingsError
 from vision.versions import VERSIONS
 

@@ -32,7 +32,7 @@ def label(session: Session, paths: tuple[Path, ...], out: Path, guess: bool, for
     Example:
       lookback label photos/ --out labelled/
     """
-    from firmware.label_files import label_files
+    from firmware.analysis.label_files import label_files
 
     done = label_files(session.analyst(), paths, out, guess, form)
     click.echo(f"Labelled {counted(done, 'photo')} in {out}.")
@@ -63,7 +63,7 @@ def recognize(
     Example:
       lookback recognize photos/ --draw why/
     """
-    from firmware.recognize_files import recognize_files, recognize_sweep
+    from firmware.analysis.recognize_files import recognize_files, recognize_sweep
 
     if sweep and sequence:
         raise click.UsageError("Give --sweep for one view or --sequence for a walk, not both.")

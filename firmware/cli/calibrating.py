@@ -26,8 +26,8 @@ def calibrate(session: Session, steps: tuple[str, ...], show: bool) -> None:
       lookback calibrate compass
       lookback calibrate --show
     """
-    from firmware.calibrating import CalibrationError, NoCompassError, prompts, steps_for, summary
-    from firmware.device import running
+    from firmware.daemon.calibrating import CalibrationError, NoCompassError, prompts, steps_for, summary
+    from firmware.daemon.device import running
 
     if show:  # from the store alone, so that it works while the daemon has the camera
         known = [

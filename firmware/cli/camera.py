@@ -24,7 +24,7 @@ def fix(session: Session) -> None:
     Example:
       lookback camera fix
     """
-    from firmware.rigging import board_named, camera_of
+    from firmware.daemon.rigging import board_named, camera_of
     from firmware.settings_file import change
 
     with closing(camera_of(board_named(session.board_name), session.settings)) as device:

@@ -16,7 +16,7 @@ from store.register import Register
 from store.store import Store
 
 if TYPE_CHECKING:
-    from firmware.frames import Selection
+    from firmware.frames.selecting import Selection
 
 F = TypeVar("F", bound=Callable[..., Any])
 DAY = click.DateTime(["%Y-%m-%d", "%Y/%m/%d", "%Y.%m.%d", "%Y%m%d", "%d %B %Y", "%d %b %Y"])
@@ -38,8 +38,8 @@ def selection_of(session: Session, since: date | None, until: date | None, place
 
 
 def _selection_in(store: Store, since: date | None, until: date | None, place: str | None) -> "Selection":
-    from firmware.frames import Selection
-    from firmware.naming import existing
+    from firmware.frames.selecting import Selection
+    from firmware.teaching.naming import existing
 
     since, until = (day.date() if isinstance(day, datetime) else day for day in (since, until))
     if since and until and since > until:
@@ -77,8 +77,8 @@ def export(
       lookback export barn/ --place "Old barn" --since 2026-04-01 --photos --compare
     """
     from firmware.exporting import Extras, write_export
-    from firmware.frames import Frames
-    from firmware.revisions import at_revision
+    from firmware.frames.selecting import Frames
+    from firmware.upkeep.revisions import at_revision
 
     today = session.analyst()
     with nullcontext(today) if revision is None else at_revision(today, revision) as analyst:

@@ -26,11 +26,11 @@ def guide(session: Session, name: str, paths: tuple[Path, ...], view: str | None
     """
     from functools import cache
 
-    from firmware.analysis import Sighting
-    from firmware.guiding import first_views, guide_to
-    from firmware.naming import existing
-    from firmware.shots import measured_with, pose_from
-    from firmware.visiting import likeliest_view
+    from firmware.analysis.analyst import Sighting
+    from firmware.frames.shots import measured_with, pose_from
+    from firmware.places.guiding import first_views, guide_to
+    from firmware.places.visiting import likeliest_view
+    from firmware.teaching.naming import existing
     from store.formats.folders import find_photos
     from store.formats.photo import decode, read_photo
     from vision.alignment import TRACKING_PIXELS

@@ -20,8 +20,8 @@ def doctor(session: Session) -> None:
     Example:
       systemctl stop lookback && lookback doctor
     """
-    from firmware.doctor import Doctor
-    from firmware.rigging import board_named
+    from firmware.daemon.doctor import Doctor
+    from firmware.daemon.rigging import board_named
 
     board = board_named(session.board_name)
     for found in Doctor(board, session.settings, session.analyst(fetch=False)).examine():
@@ -50,9 +50,9 @@ def record(session: Session, folder: Path, interval: float, seconds: float) -> N
     Example:
       lookback record monday/ --seconds 120
     """
-    from firmware import recording
-    from firmware.daemon import every
-    from firmware.device import running
+    from firmware.daemon import recording
+    from firmware.daemon.device import running
+    from firmware.daemon.running import every
 
     session.stop_on_signals()
     rig, stop = session.rig(), session.feedback.stop

@@ -36,7 +36,7 @@ def list_lessons(session: Session, as_json: bool) -> None:
     Example:
       lookback lessons list
     """
-    from firmware.lesson_files import ID_LENGTH, lesson_names
+    from firmware.teaching.lesson_files import ID_LENGTH, lesson_names
 
     names, register = lesson_names(session.store), Register(session.store.facts, CLASS)
     rows = sorted(
@@ -68,7 +68,7 @@ def export(session: Session, folder: Path, form: str) -> None:
     Example:
       lookback lessons export lessons/ --format labelme
     """
-    from firmware.lesson_files import export_lessons
+    from firmware.teaching.lesson_files import export_lessons
 
     done = export_lessons(session.store, folder, form, session.feedback)
     click.echo(f"Exported {counted(done, 'lesson')} to {folder}.")
@@ -84,7 +84,7 @@ def confirm(session: Session, paths: tuple[Path, ...]) -> None:
     Example:
       lookback lessons confirm guesses/meadow.json
     """
-    from firmware.importing import import_paths, learn_imported
+    from firmware.teaching.importing import import_paths, learn_imported
 
     imported = import_paths(session.store, paths, session.feedback, confirmed=True)
     if not imported.found:
@@ -103,8 +103,8 @@ def remove(session: Session, words: tuple[str, ...]) -> None:
     Example:
       lookback lessons remove meadow
     """
-    from firmware.lesson_files import find_lesson, lesson_names
-    from firmware.teaching import Teacher
+    from firmware.teaching.lesson_files import find_lesson, lesson_names
+    from firmware.teaching.teacher import Teacher
 
     names, teacher = lesson_names(session.store), Teacher(session.store)
     keys = {find_lesson(session.store, names, word) for word in words}

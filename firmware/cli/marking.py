@@ -26,11 +26,11 @@ def mark(session: Session, name: str, targets: tuple[str, ...], view: str) -> No
     Example:
       lookback places mark "North meadow" sweep/ --view north
     """
-    from firmware import sweeping
-    from firmware.finding import find_shot
-    from firmware.model import NoModelError
-    from firmware.naming import checked
-    from firmware.placing import DEPTH_PIXELS
+    from firmware.analysis.model import NoModelError
+    from firmware.analysis.placing import DEPTH_PIXELS
+    from firmware.frames.finding import find_shot
+    from firmware.places import sweeping
+    from firmware.teaching.naming import checked
     from store.formats.folders import find_views
     from store.formats.photo import decode
     from vision.depth import is_blank

@@ -23,7 +23,7 @@ def merge(session: Session, sources: tuple[Path, ...]) -> None:
     Example:
       lookback merge /media/stick/bundle team.lookback
     """
-    from firmware import merging
+    from firmware.upkeep import merging
 
     for source in sources:
         with session.feedback.one_file():
@@ -54,7 +54,7 @@ def bundle(session: Session, target: Path, teaching_only: bool, with_frames: boo
       lookback bundle team.lookback
       lookback bundle /media/stick/bundle
     """
-    from firmware.bundling import write_bundle
+    from firmware.upkeep.bundling import write_bundle
     from store.source import SUFFIX
 
     if teaching_only and with_frames:
@@ -80,7 +80,7 @@ def delete(session: Session, targets: tuple[str, ...], with_teaching: bool) -> N
     Example:
       lookback delete IMG_0412.jpg
     """
-    from firmware import deleting
+    from firmware.upkeep import deleting
 
     frames: dict[str, Fact] = {}
     for target in targets:
@@ -98,7 +98,7 @@ def delete(session: Session, targets: tuple[str, ...], with_teaching: bool) -> N
 
 def _frame(session: Session, target: str, again: bool) -> Fact:
     """With `again`, a deleted frame will do: what was taught with it may still stand."""
-    from firmware.finding import find_shot
+    from firmware.frames.finding import find_shot
     from store.formats.photo import read_photo
 
     facts = session.store.facts
@@ -124,7 +124,7 @@ def purge(session: Session) -> None:
     Example:
       lookback purge
     """
-    from firmware import deleting
+    from firmware.upkeep import deleting
 
     purged = deleting.purge(session.store)
     click.echo(f"Erased {counted(purged.photos, 'photo')}, {purged.freed_bytes / 1e6:.1f} MB.")

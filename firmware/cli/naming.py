@@ -4,8 +4,8 @@ import json
 
 import click
 
-from firmware import undoing
 from firmware.cli.session import Session, json_option
+from firmware.teaching import undoing
 from store.names import counted
 from store.records import CLASS, LESSON, PLACE, Site
 from store.register import Register
@@ -29,7 +29,7 @@ def add_naming_commands(group: click.Group, kind: str, taught_by: str, examples:
     @json_option
     @click.pass_obj
     def list_(session: Session, as_json: bool) -> None:
-        from firmware.listing import site_of
+        from firmware.teaching.listing import site_of
 
         facts = session.store.facts
         register = Register(facts, kind)
@@ -65,7 +65,7 @@ def add_naming_commands(group: click.Group, kind: str, taught_by: str, examples:
     @click.argument("names", nargs=-1, required=True, metavar="NAME...")
     @click.pass_obj
     def add(session: Session, names: tuple[str, ...]) -> None:
-        from firmware import naming
+        from firmware.teaching import naming
 
         click.echo(f"Added {', '.join(naming.add(session.store.facts, kind, list(names))) or 'nothing new'}.")
 
@@ -74,7 +74,7 @@ def add_naming_commands(group: click.Group, kind: str, taught_by: str, examples:
     @click.argument("new")
     @click.pass_obj
     def rename(session: Session, old: str, new: str) -> None:
-        from firmware import naming
+        from firmware.teaching import naming
 
         click.echo(f'Renamed "{old}" to "{naming.rename(session.store.facts, kind, old, new)}".')
 
@@ -83,7 +83,7 @@ def add_naming_commands(group: click.Group, kind: str, taught_by: str, examples:
     @click.argument("into")
     @click.pass_obj
     def merge(session: Session, name: str, into: str) -> None:
-        from firmware import naming
+        from firmware.teaching import naming
 
         naming.merge(session.store.facts, kind, name, into)
         click.echo(f'Merged "{name}" into "{into}".')
@@ -92,7 +92,7 @@ def add_naming_commands(group: click.Group, kind: str, taught_by: str, examples:
     @click.argument("name")
     @click.pass_obj
     def remove(session: Session, name: str) -> None:
-        from firmware import naming
+        from firmware.teaching import naming
 
         naming.remove(session.store.facts, kind, name)
         click.echo(f'Removed "{name}". `lookback undo` brings it back.')
@@ -117,8 +117,8 @@ def moving(session: Session, names: tuple[str, ...], fixed: bool) -> None:
     Example:
       lookback classes moving car sheep
     """
-    from firmware.moving import mark, moving_classes
-    from firmware.naming import existing
+    from firmware.analysis.moving import mark, moving_classes
+    from firmware.teaching.naming import existing
 
     facts = session.store.facts
     register = Register(facts, CLASS)

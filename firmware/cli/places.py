@@ -30,9 +30,9 @@ def show(session: Session, name: str, as_json: bool) -> None:
     Example:
       lookback places show "North meadow" --json
     """
-    from firmware.listing import site_of
-    from firmware.naming import existing
-    from firmware.visiting import views_of
+    from firmware.places.visiting import views_of
+    from firmware.teaching.listing import site_of
+    from firmware.teaching.naming import existing
 
     store, views = session.store, session.analyst().views
     register = Register(store.facts, PLACE)
@@ -71,9 +71,9 @@ def confirm(session: Session, target: str, name: str, view: str | None, note: st
     Example:
       lookback places confirm winter.jpg "North meadow" --view north
     """
-    from firmware import visiting
-    from firmware.finding import find_frame
-    from firmware.naming import checked, existing
+    from firmware.frames.finding import find_frame
+    from firmware.places import visiting
+    from firmware.teaching.naming import checked, existing
 
     register = Register(session.store.facts, PLACE)
     place, view = existing(register, name), view and checked(view, VIEW)
@@ -94,8 +94,8 @@ def deny(session: Session, target: str) -> None:
     Example:
       lookback places deny 3f9a0c51d27e84b6a1c0e5f2
     """
-    from firmware.finding import find_frame
-    from firmware.teaching import Teacher
+    from firmware.frames.finding import find_frame
+    from firmware.teaching.teacher import Teacher
 
     Teacher(session.store).visit(find_frame(session.store, target), None)
     click.echo("Filed under no place.")

@@ -44,7 +44,7 @@ def prune(
       lookback prune --before 2026-06-01 --per-day 1 --dry-run
       lookback prune --keep-free 2000
     """
-    from firmware import pruning
+    from firmware.upkeep import pruning
 
     if not (before or per_day or keep_free):
         raise click.UsageError("say what to prune, with --before, --per-day or --keep-free")
@@ -80,7 +80,7 @@ def revisions(session: Session, as_json: bool) -> None:
     Example:
       lookback revisions
     """
-    from firmware.revisions import revision_of, revisions
+    from firmware.upkeep.revisions import revision_of, revisions
 
     for each in revisions(session.store):
         counts = map(counted, (each.lessons, each.views, each.visits), ("lesson", "view", "visit"))

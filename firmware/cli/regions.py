@@ -26,7 +26,7 @@ def _station(session: Session, name: str | None) -> str:
 
 
 def _frame(session: Session, target: str, station: str | None = None) -> Fact:
-    from firmware.finding import find_shot
+    from firmware.frames.finding import find_shot
 
     frame = session.store.facts.get(FRAME, find_shot(session.store, target, keep=False)[0])
     if frame is None or "station" not in frame.value:
@@ -99,7 +99,7 @@ def draw(
     Example:
       lookback regions draw "Old oak" oak.json --on june.jpg
     """
-    from firmware.frames import when
+    from firmware.frames.selecting import when
     from firmware.season.regions import draw_region, drawings
     from store.formats.photo import decode
     from store.formats.region_file import read_region

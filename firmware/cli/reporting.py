@@ -84,10 +84,10 @@ def timelapse(
     """
     if find_spec("av") is None:
         raise LookbackError("a time-lapse needs PyAV. In Lookback's folder, run: pip install '.[video]'")
-    from firmware import timelapse as filming
-    from firmware.frames import Frames
+    from firmware.drawing import timelapse as filming
+    from firmware.frames.selecting import Frames
+    from firmware.frames.stills import Still, middays
     from firmware.season.stations import station_named, stations
-    from firmware.stills import Still, middays
 
     if (place is not None and station is not None) or (view is not None and place is None):
         raise click.UsageError("give either --place, perhaps with --view, or --station")

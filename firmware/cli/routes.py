@@ -27,8 +27,8 @@ def add_role_command(name: str, role: str, purpose: str, example: str) -> None:
     @click.option("--no", "unmark", is_flag=True, help="Take the mark off.")
     @click.pass_obj
     def command(session: Session, names: tuple[str, ...], unmark: bool) -> None:
-        from firmware.naming import existing
-        from firmware.roles import classes_in, mark
+        from firmware.teaching.naming import existing
+        from firmware.teaching.roles import classes_in, mark
 
         facts = session.store.facts
         if names:
@@ -99,7 +99,7 @@ def gpx(
       lookback gpx ride.gpx --offset 2d3h15m
       lookback gpx walk.gpx --time-zone Europe/Zurich
     """
-    from firmware.geotagging import geotag, span
+    from firmware.frames.geotagging import geotag, span
     from store.formats.gpx import Track, read_gpx
 
     if clock and offset is None:

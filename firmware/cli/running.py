@@ -59,7 +59,7 @@ def run(
     session.stop_on_signals()
     settings = session.settings
 
-    from firmware.daemon import Daemon, every, on_schedule
+    from firmware.daemon.running import Daemon, every, on_schedule
     from firmware.inbox.service import synced_folders
     from firmware.stick.service import copy_by_itself
 
@@ -67,7 +67,7 @@ def run(
     if outbox and not folders:
         raise click.UsageError("--outbox needs an inbox: give --inbox DIR.")
     if replay:
-        from firmware import replaying
+        from firmware.daemon import replaying
 
         rig, schedule = replaying.replay(replay, session.feedback)
         mode = on_schedule(schedule)
@@ -78,7 +78,7 @@ def run(
         rig = simulated_rig(World(), tour(), SystemClock())
         mode = on_schedule(every(SIMULATED_INTERVAL_S, rig.clock))
     else:
-        from firmware.modes import by_settings
+        from firmware.daemon.modes import by_settings
 
         rig, mode = _refittable_rig(session), by_settings
     if once:
@@ -102,8 +102,8 @@ def run(
 
 def _refittable_rig(session: Session) -> "Rig":
     from drivers.pi.camera import PiCamera
+    from firmware.daemon.rigging import board_named, camera_of, rig_of
     from firmware.mounted.balance import Refittable
-    from firmware.rigging import board_named, camera_of, rig_of
 
     own, board = click.get_current_context().with_resource, board_named(session.board_name)
     rig = own(rig_of(board, session.settings))

@@ -14,7 +14,7 @@ from store.store import Store
 
 if TYPE_CHECKING:
     from drivers.devices import Rig
-    from firmware.analysis import Analyst
+    from firmware.analysis.analyst import Analyst
     from firmware.settings import Settings
 
 
@@ -43,7 +43,7 @@ class Session:
 
     def rig(self) -> "Rig":
         """This device's hardware, which is let go when the command ends."""
-        from firmware.rigging import board_named, rig_of
+        from firmware.daemon.rigging import board_named, rig_of
 
         return self._ctx.with_resource(rig_of(board_named(self.board_name), self.settings))
 
@@ -56,8 +56,8 @@ class Session:
         return self._ctx.with_resource(Store(self.store_folder))
 
     def analyst(self, fetch: bool = True) -> "Analyst":
-        from firmware.analysis import Analyst
-        from firmware.engine import Engine
+        from firmware.analysis.analyst import Analyst
+        from firmware.analysis.engine import Engine
 
         return Analyst(Engine(self.store, self.engine_name, self.feedback, self.model_folder, fetch))
 

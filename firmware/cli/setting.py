@@ -73,8 +73,8 @@ def clock(session: Session, words: tuple[str, ...]) -> None:
     Example:
       lookback clock 2027-06-21 14:30+02:00
     """
-    from firmware.rigging import board_named
-    from firmware.timekeeping import YEARS, now, set_clock
+    from firmware.daemon.rigging import board_named
+    from firmware.frames.timekeeping import YEARS, now, set_clock
 
     board, facts = board_named(session.board_name), session.store.facts
     if words:

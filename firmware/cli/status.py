@@ -7,10 +7,10 @@ from zoneinfo import ZoneInfo
 
 import click
 
+from firmware.analysis.results import Results
 from firmware.cli.session import Session, json_option
-from firmware.results import Results
-from firmware.space import pause_message, spare_bytes
-from firmware.state import is_running, last_state
+from firmware.daemon.space import pause_message, spare_bytes
+from firmware.daemon.state import is_running, last_state
 from store.names import counted
 from store.records import FRAME, LESSON, PLACE
 from store.register import Roll

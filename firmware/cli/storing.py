@@ -24,8 +24,8 @@ def import_(session: Session, paths: tuple[Path, ...]) -> None:
     Example:
       lookback import lessons/ places/ IMG_0412.jpg
     """
-    from firmware.importing import import_paths, learn_imported
-    from firmware.labelling import class_names
+    from firmware.analysis.labelling import class_names
+    from firmware.teaching.importing import import_paths, learn_imported
 
     before = class_names(session.store)
     imported = import_paths(session.store, paths, session.feedback)
@@ -76,7 +76,7 @@ def model(session: Session) -> None:
       lookback model
       lookback --model-dir /media/stick/model model
     """
-    from firmware.model import find
+    from firmware.analysis.model import find
 
     click.echo(f"The model is ready: {find(session.model_folder, fetch=True)}")
 

@@ -35,8 +35,8 @@ def ask(
     Example:
       lookback ask --out questions/
     """
-    from firmware.finding import find_shot
-    from firmware.questioning import Questioner, ringed
+    from firmware.frames.finding import find_shot
+    from firmware.teaching.questioning import Questioner, ringed
 
     if photos and (target or out):
         raise click.UsageError("--photos lists frames of the whole store, and takes no frame or --out")
@@ -86,9 +86,9 @@ def dab(session: Session, target: str, name: str, x: float, y: float) -> None:
     Example:
       lookback dab meadow.jpg grass 0.5 0.8
     """
-    from firmware.finding import find_shot
-    from firmware.naming import checked
-    from firmware.teaching import Teacher, check_spot
+    from firmware.frames.finding import find_shot
+    from firmware.teaching.naming import checked
+    from firmware.teaching.teacher import Teacher, check_spot
 
     name, store = checked(name, CLASS), session.store
     check_spot(x, y)
@@ -109,8 +109,8 @@ def skip(session: Session, target: str, x: float, y: float) -> None:
     Example:
       lookback skip meadow.jpg 0.5 0.8
     """
-    from firmware import questioning
-    from firmware.finding import find_shot
+    from firmware.frames.finding import find_shot
+    from firmware.teaching import questioning
 
     questioning.skip(session.store, find_shot(session.store, target, False)[1], x, y)
     click.echo("Skipped.")
@@ -129,7 +129,7 @@ def evaluate(session: Session, out: Path | None, as_json: bool) -> None:
     Example:
       lookback evaluate --out report/
     """
-    from firmware import evaluating
+    from firmware.teaching import evaluating
 
     found = evaluating.evaluate(session.analyst())
     accuracy, advice, classes, lines = found.accuracy(), list(found.advice()), [], [found.scheme, ""]
@@ -150,7 +150,7 @@ def evaluate(session: Session, out: Path | None, as_json: bool) -> None:
     whole = {"scheme": found.scheme, "accuracy": accuracy, "classes": classes, "advice": advice}
     click.echo(json.dumps(whole) if as_json else "\n".join(lines))
     if out:
-        from firmware.charts import confusion_figure
+        from firmware.drawing.charts import confusion_figure
 
         out.mkdir(parents=True, exist_ok=True)
         figure = confusion_figure(found.areas, found.names, found.scheme.replace(", ", ",\n"))

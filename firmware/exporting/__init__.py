@@ -4,11 +4,11 @@ import json
 from dataclasses import dataclass
 from pathlib import Path
 
-from firmware.analysis import Analyst
+from firmware.analysis.analyst import Analyst
 from firmware.exporting.folder import Folder, exporting_to
 from firmware.exporting.journeys import write_journeys
 from firmware.exporting.tables import write_comparisons, write_frames
-from firmware.frames import Frames
+from firmware.frames.selecting import Frames
 from store.records import PLACE, STATION
 from store.register import Register
 

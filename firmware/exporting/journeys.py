@@ -7,8 +7,8 @@ from html import escape
 
 from firmware.exporting.folder import Folder
 from firmware.exporting.sheets import Row, position_cells, rounded, table_if_any, time_cells, yes_or_no
-from firmware.frames import Frames
-from firmware.routes import Arrival, Route, arrivals, routes
+from firmware.frames.routes import Arrival, Route, arrivals, routes
+from firmware.frames.selecting import Frames
 
 ROUTE_COLUMNS = (
     *("route", "start", "end", "time_trusted", "frames", "length_m", "green_view", "sky_share"),

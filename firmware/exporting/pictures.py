@@ -3,12 +3,12 @@
 import re
 from functools import partial
 
+from firmware.analysis.label_files import OVERLAY_PIXELS
+from firmware.analysis.results import LABELS
 from firmware.exporting.folder import Folder
 from firmware.exporting.sheets import rounded, table, time_cells
-from firmware.frames import Frame, Frames
-from firmware.label_files import OVERLAY_PIXELS
-from firmware.results import LABELS
-from firmware.shots import image_of
+from firmware.frames.selecting import Frame, Frames
+from firmware.frames.shots import image_of
 from store.checksum import digest
 from store.formats.colours import class_colour
 from store.formats.geotag import Geotag

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from firmware.exporting.folder import Folder
 from firmware.exporting.sheets import Row, rounded, table_if_any, time_cells, yes_or_no
-from firmware.frames import Frames
+from firmware.frames.selecting import Frames
 from firmware.season.greenness import greenness
 from firmware.season.shifts import Track, track
 from firmware.season.stations import stations

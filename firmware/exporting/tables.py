@@ -14,7 +14,7 @@ from firmware.exporting.sheets import (
     time_cells,
     yes_or_no,
 )
-from firmware.frames import Frame, Frames
+from firmware.frames.selecting import Frame, Frames
 from store.names import counted
 
 FRAME_COLUMNS = (
@@ -104,8 +104,8 @@ def _summing_to_one(shares: dict[str, float]) -> Iterator[tuple[str, float]]:
 
 
 def write_comparisons(frames: Frames, folder: Folder) -> None:
-    from firmware.comparing import compared_visits
-    from firmware.timekeeping import time_of
+    from firmware.frames.comparing import compared_visits
+    from firmware.frames.timekeeping import time_of
 
     with table(folder, "comparisons", COMPARISON_COLUMNS) as add:
         for view in compared_visits(frames):

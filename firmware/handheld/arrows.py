@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 from PIL import Image, ImageDraw
 
+from firmware.drawing.lettering import font
 from firmware.handheld.page import BLACK, BODY_SIZE, LINE_PX, WHITE
-from firmware.lettering import font
 from vision.guidance import Advice
 
 SIZE = (BODY_SIZE[0], BODY_SIZE[1] - 2 * LINE_PX)  # leaves two lines for words

@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 
+from firmware.analysis.labelling import class_names
 from firmware.handheld.spelling import spell
 from firmware.handheld.ui import Ui
-from firmware.labelling import class_names
-from firmware.naming import checked
+from firmware.teaching.naming import checked
 from store.errors import LookbackError
 from store.records import CLASS
 from store.register import Register

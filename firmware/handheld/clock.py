@@ -3,9 +3,9 @@
 import calendar
 from datetime import UTC, datetime
 
+from firmware.frames.timekeeping import YEARS, set_clock
 from firmware.handheld.page import Key, Page
 from firmware.handheld.ui import Flow, Ui
-from firmware.timekeeping import YEARS, set_clock
 
 FIELDS = {"Year": YEARS, "Month": range(1, 13), "Day": range(1, 32), "Hour": range(24), "Minute": range(60)}
 

@@ -4,7 +4,7 @@ import logging
 from collections.abc import Callable
 
 from drivers.errors import DeviceError
-from firmware import stick, undoing
+from firmware import stick
 from firmware.feedback import StoppedError
 from firmware.handheld.looking import look
 from firmware.handheld.more import copy_to_stick, more
@@ -16,6 +16,7 @@ from firmware.handheld.teaching import teach
 from firmware.handheld.ui import Flow, Ui
 from firmware.handheld.whereabouts import still_to_do
 from firmware.headless.button import mark_here
+from firmware.teaching import undoing
 from store.errors import LookbackError
 from store.records import PLACE
 from store.register import Roll

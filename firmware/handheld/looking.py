@@ -3,15 +3,15 @@
 from dataclasses import replace
 from functools import partial
 
-from firmware.daemon import LONGEST_SILENCE_S
+from firmware.analysis.labelling import class_names
+from firmware.analysis.model import NoModelError
+from firmware.daemon.running import LONGEST_SILENCE_S
+from firmware.frames.shots import image_of, pose_of
 from firmware.handheld import sketching
 from firmware.handheld.dither import dithered
 from firmware.handheld.page import BODY_SIZE, LINE_PX, MOST_LINES, Key, Page
 from firmware.handheld.teaching import teach
 from firmware.handheld.ui import Flow, Ui
-from firmware.labelling import class_names
-from firmware.model import NoModelError
-from firmware.shots import image_of, pose_of
 from store.errors import LookbackError
 from store.fact import Fact
 from store.records import PLACE, content_of

@@ -4,17 +4,17 @@ from contextlib import suppress
 from itertools import count
 
 from drivers.errors import DeviceError
-from firmware import sweeping
-from firmware.capturing import LONGEST_CAPTURE_S
+from firmware.analysis.model import NoModelError
+from firmware.analysis.placing import DEPTH_PIXELS, measure_depth
+from firmware.daemon.capturing import LONGEST_CAPTURE_S
+from firmware.frames.shots import image_of, poses_of_pair
 from firmware.handheld import arrows, whereabouts
 from firmware.handheld.dither import dithered
 from firmware.handheld.page import Key, Page
 from firmware.handheld.spelling import spell
 from firmware.handheld.ui import MOVING_DEG_PER_S, Ui
-from firmware.model import NoModelError
-from firmware.placing import DEPTH_PIXELS, measure_depth
-from firmware.shots import image_of, poses_of_pair
-from firmware.visiting import FIRST_VIEW, views_of
+from firmware.places import sweeping
+from firmware.places.visiting import FIRST_VIEW, views_of
 from store.fact import Fact
 from store.names import fold
 from store.records import PLACE, Shot

@@ -2,12 +2,14 @@
 
 from contextlib import closing
 
-from firmware import calibrating, stick, undoing
+from firmware import stick
+from firmware.daemon import calibrating
 from firmware.handheld.clock import clock
 from firmware.handheld.page import Page
 from firmware.handheld.review import review
 from firmware.handheld.status import status
 from firmware.handheld.ui import Flow, Ui
+from firmware.teaching import undoing
 from store.errors import LookbackError
 
 MODES = {"Handheld": "handheld", "Mounted: a season": "mounted", "Headless: a route": "headless"}

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from PIL import Image, ImageDraw
 
 from drivers.devices import KEYS, SCREEN_SIZE
-from firmware.lettering import font, legible
+from firmware.drawing.lettering import font, legible
 
 BLACK, WHITE = 0, 255
 KEY_WIDTH_PX, TITLE_PX, LINE_PX = 64, 22, 19

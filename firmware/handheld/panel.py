@@ -11,7 +11,7 @@ from threading import Event
 
 from drivers.devices import KEYS, KeyEvent
 from drivers.errors import DeviceError
-from firmware.daemon import Daemon
+from firmware.daemon.running import Daemon
 from firmware.feedback import StoppedError
 from firmware.handheld.page import Key, Page, draw
 

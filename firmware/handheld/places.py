@@ -4,8 +4,9 @@ from functools import partial
 
 from anyascii import anyascii
 
-from firmware import rounds
-from firmware.analysis import Sighting
+from firmware.analysis.analyst import Sighting
+from firmware.analysis.placing import DEPTH_PIXELS
+from firmware.frames.shots import image_of
 from firmware.handheld import arrows, marking, whereabouts
 from firmware.handheld.dither import dithered
 from firmware.handheld.page import Key, Page
@@ -13,10 +14,9 @@ from firmware.handheld.returning import MATCHED, follow
 from firmware.handheld.spelling import spell
 from firmware.handheld.ui import Flow, Ui
 from firmware.handheld.walking import walk
-from firmware.placing import DEPTH_PIXELS
-from firmware.shots import image_of
-from firmware.teaching import Teacher
-from firmware.visiting import confirm, likeliest_view, views_of
+from firmware.places import rounds
+from firmware.places.visiting import confirm, likeliest_view, views_of
+from firmware.teaching.teacher import Teacher
 from store.fact import Fact
 from store.names import fold
 from store.records import PLACE, SITE, VISIT

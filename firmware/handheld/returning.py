@@ -1,11 +1,11 @@
 """Arrows back to an old view, until the picture matches or the person shoots."""
 
-from firmware.guiding import Steadier, guide_to
+from firmware.frames.shots import image_of
 from firmware.handheld import arrows
 from firmware.handheld.dither import dithered
 from firmware.handheld.page import Key, Page
 from firmware.handheld.ui import STILL_DEG_PER_S, Ui
-from firmware.shots import image_of
+from firmware.places.guiding import Steadier, guide_to
 from store.errors import LookbackError
 from store.fact import Fact
 from vision.alignment import TRACKING_PIXELS

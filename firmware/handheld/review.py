@@ -1,15 +1,15 @@
 """Looking back through the photos, newest first."""
 
-from firmware import deleting
+from firmware.frames.shots import image_of
+from firmware.frames.timekeeping import time_of
 from firmware.handheld.dither import dithered
 from firmware.handheld.looking import result
 from firmware.handheld.page import BODY_SIZE, LINE_PX, Key, Page
 from firmware.handheld.places import reassign
 from firmware.handheld.status import when
 from firmware.handheld.ui import Flow, Ui
-from firmware.shots import image_of
-from firmware.timekeeping import time_of
-from firmware.visiting import places_of
+from firmware.places.visiting import places_of
+from firmware.upkeep import deleting
 from store.errors import BadFileError, DamageError
 from store.fact import Fact
 from store.needs import is_pruned

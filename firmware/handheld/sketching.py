@@ -6,10 +6,10 @@ import cv2
 import numpy as np
 from PIL import Image, ImageDraw, ImageOps
 
+from firmware.drawing.lettering import font
 from firmware.handheld.dither import dithered
 from firmware.handheld.page import BLACK, BODY_SIZE, LINE_PX, WHITE, cut
-from firmware.lettering import font
-from firmware.teaching import DAB_RADIUS
+from firmware.teaching.teacher import DAB_RADIUS
 from vision import arrays
 from vision.arrays import UNKNOWN, Array, Mask
 from vision.geometry import Pose, Size

@@ -6,16 +6,16 @@ scene, but seldom to name one in last week's. It also costs one pass of the netw
 
 from contextlib import suppress
 
-from firmware import questioning, undoing
-from firmware.daemon import LONGEST_SILENCE_S
+from firmware.daemon.running import LONGEST_SILENCE_S
+from firmware.frames.shots import image_of
 from firmware.handheld.classes import SKIP, on_offer, pick_class
 from firmware.handheld.page import BODY_SIZE, MARGIN_PX, Key, Page, cut
 from firmware.handheld.panel import UndoWantedError
 from firmware.handheld.sketching import with_reticle
 from firmware.handheld.ui import Flow, Ui
-from firmware.questioning import Question, Questioner
-from firmware.shots import image_of
-from firmware.teaching import DAB_RADIUS, Teacher
+from firmware.teaching import questioning, undoing
+from firmware.teaching.questioning import Question, Questioner
+from firmware.teaching.teacher import DAB_RADIUS, Teacher
 from store.errors import LookbackError
 from store.fact import Fact
 from store.records import LESSON

@@ -7,10 +7,10 @@ from typing import TypeAlias
 
 from drivers.devices import Pixels
 from drivers.errors import DeviceError
-from firmware.daemon import Daemon
+from firmware.daemon.running import Daemon
+from firmware.daemon.space import NoRoomError
 from firmware.handheld.page import BODY_SIZE, MARGIN_PX, MOST_LINES, Key, Page, wrapped
 from firmware.handheld.panel import Panel
-from firmware.space import NoRoomError
 from store.fact import Fact
 from vision.geometry import Pose
 

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from datetime import UTC, datetime
 
 from drivers.devices import Fix
-from firmware import north
+from firmware.frames import north
 from firmware.handheld import arrows
 from firmware.handheld.page import Key, Page
 from firmware.handheld.ui import Ui

@@ -1,7 +1,7 @@
 """Where the handheld is, and how its day's round stands."""
 
-from firmware import rounds
 from firmware.handheld.ui import Ui
+from firmware.places import rounds
 
 
 def here(ui: Ui) -> tuple[float, float] | None:

@@ -2,7 +2,7 @@
 
 from threading import Event
 
-from firmware.daemon import Daemon
+from firmware.daemon.running import Daemon
 from firmware.headless import blinking, journal, shooting
 
 

@@ -3,7 +3,7 @@
 from threading import Event
 
 from drivers.devices import Led
-from firmware.daemon import Daemon
+from firmware.daemon.running import Daemon
 
 Pattern = tuple[tuple[float, float], ...]  # seconds lit, then seconds dark
 

@@ -3,15 +3,15 @@
 import logging
 from contextlib import suppress
 
-from firmware import sweeping
-from firmware.daemon import LONGEST_SILENCE_S
+from firmware.analysis.last_steps import earlier_shots
+from firmware.analysis.model import NoModelError
+from firmware.analysis.placing import measure_depth
+from firmware.daemon.running import LONGEST_SILENCE_S
+from firmware.frames.shots import poses_of_pair
 from firmware.handheld.page import Page
 from firmware.handheld.ui import Flow, Ui
-from firmware.last_steps import earlier_shots
-from firmware.model import NoModelError
-from firmware.placing import measure_depth
-from firmware.shots import poses_of_pair
-from firmware.visiting import FIRST_VIEW, confirm
+from firmware.places import sweeping
+from firmware.places.visiting import FIRST_VIEW, confirm
 from store.errors import BadFileError, DamageError
 from store.fact import Fact
 from store.records import PLACE, Shot

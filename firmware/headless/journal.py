@@ -5,10 +5,10 @@ from collections import deque
 from itertools import islice
 from threading import Event
 
-from firmware import results
-from firmware.daemon import Daemon
-from firmware.routes import AWAY_S
-from firmware.timekeeping import mended, time_of
+from firmware.analysis import results
+from firmware.daemon.running import Daemon
+from firmware.frames.routes import AWAY_S
+from firmware.frames.timekeeping import mended, time_of
 from store.records import FRAME, PLACE, VISIT
 from store.register import Register
 

@@ -6,9 +6,9 @@ from threading import Event
 
 from drivers.devices import Fix
 from drivers.errors import DeviceError
-from firmware.capturing import FIRST_RETRY_S, LAST_RETRY_S
-from firmware.daemon import WORTH_RESTING_S, Daemon, every
-from firmware.north import way
+from firmware.daemon.capturing import FIRST_RETRY_S, LAST_RETRY_S
+from firmware.daemon.running import WORTH_RESTING_S, Daemon, every
+from firmware.frames.north import way
 from vision.arrays import Array
 from vision.novelty import gist, is_new
 

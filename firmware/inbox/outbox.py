@@ -4,7 +4,7 @@ import json
 import time
 from pathlib import Path
 
-from firmware.daemon import Daemon
+from firmware.daemon.running import Daemon
 from firmware.inbox.ledger import Receipt
 from store.disk import write_whole
 from store.formats.table import write_table

@@ -7,7 +7,7 @@ from contextlib import closing
 from pathlib import Path
 from threading import Event
 
-from firmware.daemon import Daemon, Mode, Service
+from firmware.daemon.running import Daemon, Mode, Service
 from firmware.inbox.ledger import Receipt
 from firmware.inbox.listing import Signature
 from firmware.inbox.outbox import Outbox

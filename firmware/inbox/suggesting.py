@@ -10,15 +10,15 @@ from copy import copy
 from pathlib import Path, PurePath
 from typing import NamedTuple
 
-from firmware.daemon import Daemon
-from firmware.guesses import write_labelme_guess
+from firmware.analysis.label_files import OVERLAY_PIXELS
+from firmware.analysis.labelling import class_names
+from firmware.daemon.running import Daemon
+from firmware.frames.shots import pose_of
 from firmware.inbox.ledger import content_digest
 from firmware.inbox.taking import Aside
-from firmware.label_files import OVERLAY_PIXELS
-from firmware.labelling import class_names
-from firmware.lesson_files import angles_of
-from firmware.questioning import Questioner
-from firmware.shots import pose_of
+from firmware.teaching.guesses import write_labelme_guess
+from firmware.teaching.lesson_files import angles_of
+from firmware.teaching.questioning import Questioner
 from store.checksum import digest
 from store.disk import write_whole
 from store.errors import BadFileError

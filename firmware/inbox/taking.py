@@ -5,13 +5,13 @@ from collections.abc import Collection, Iterator
 from itertools import groupby
 from pathlib import Path
 
-from firmware.analysis import Analyst
+from firmware.analysis.analyst import Analyst
 from firmware.feedback import Feedback
-from firmware.importing import import_paths
 from firmware.inbox.kin import annotations_of, family, is_annotation, is_photo, key_of
 from firmware.inbox.ledger import Entry, Ledger, Receipt, content_digest
 from firmware.inbox.listing import Signature, fence_round, list_files
-from firmware.merging import merge
+from firmware.teaching.importing import import_paths
+from firmware.upkeep.merging import merge
 from store.errors import BadFileError
 from store.formats.fence import fenced
 from store.formats.files import blaming

@@ -6,9 +6,9 @@ from collections.abc import Callable, Sequence
 
 from drivers.devices import Exposure, Glimpse
 from drivers.pi.camera import PiCamera
-from firmware.daemon import Daemon
+from firmware.daemon.running import Daemon
+from firmware.frames.sun import sun_elevation_deg
 from firmware.settings import Settings
-from firmware.sun import sun_elevation_deg
 from vision.quality import flags_of
 
 GOOD_SUN_DEG = 10.0  # lower light is red, or blue

@@ -3,9 +3,9 @@
 import logging
 from dataclasses import replace
 
-from firmware.daemon import Daemon
+from firmware.daemon.running import Daemon
+from firmware.daemon.state import last_state
 from firmware.settings import DAY_S
-from firmware.state import last_state
 from firmware.stick.pairing import sticks
 
 WAY_IN_S = 600.0  # how long a board stays on for a person

@@ -4,10 +4,10 @@ import math
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from firmware.daemon import WORTH_RESTING_S, Daemon
+from firmware.daemon.running import WORTH_RESTING_S, Daemon
+from firmware.daemon.state import Outlook
 from firmware.mounted.halting import Halter
 from firmware.mounted.watch import Watch
-from firmware.state import Outlook
 
 LOOK_S = 30.0  # how soon a jump of the clock is seen
 BUSY_LOOK_S = 0.1

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from datetime import UTC, date, datetime, time, timedelta, tzinfo
 from functools import lru_cache
 
+from firmware.frames.sun import sun_elevation_deg
 from firmware.settings import DAY_S, Mounted
-from firmware.sun import sun_elevation_deg
 
 HOUR_S = 3600
 SUN_S_PER_DEG = 239.0  # it never climbs faster

@@ -6,16 +6,16 @@ from concurrent.futures import wait
 from datetime import UTC
 from functools import partial
 
-from firmware.capturing import LONGEST_COMMIT_S
-from firmware.daemon import Daemon
+from firmware.daemon.capturing import LONGEST_COMMIT_S
+from firmware.daemon.running import Daemon
+from firmware.daemon.space import frame_bytes
+from firmware.daemon.state import Outlook
+from firmware.frames.timekeeping import mended
 from firmware.mounted.balance import Balance
 from firmware.mounted.schedule import Schedule, standard_offset_h
 from firmware.season import shifts
 from firmware.season.stations import note_station
 from firmware.settings import DAY_S
-from firmware.space import frame_bytes
-from firmware.state import Outlook
-from firmware.timekeeping import mended
 from store.records import FRAME, STATION, Moment, Station, station_key
 
 LATEST_S = 300.0  # a shot that is later than this, or than half the interval, is left out

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
 
-from firmware.analysis import Analyst
+from firmware.analysis.analyst import Analyst
 from firmware.phenocam import photos
 from firmware.phenocam.figures import VERSION, figures_of, picture_of
 from firmware.phenocam.folder import SiteFolder

@@ -7,9 +7,9 @@ from pathlib import Path
 from typing import Any
 
 from firmware.feedback import Feedback
-from firmware.importer import KNOWN, Importer
+from firmware.frames.shots import keep_photo
 from firmware.season.stations import note_station
-from firmware.shots import keep_photo
+from firmware.teaching.importer import KNOWN, Importer
 from store.checksum import digest
 from store.errors import BadFileError
 from store.fact import Draft

@@ -7,14 +7,14 @@ from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from typing import NamedTuple
 
-from firmware.engine import Engine
+from firmware.analysis.engine import Engine
 from firmware.feedback import Feedback
-from firmware.frames import when
+from firmware.frames.selecting import when
+from firmware.frames.timekeeping import mended
 from firmware.phenocam.figures import apparent_sun_deg
 from firmware.phenocam.folder import SiteFolder, put
 from firmware.season.shifts import Track
 from firmware.season.stations import frames_of
-from firmware.timekeeping import mended
 from store.disk import make_folder, write_whole
 from store.errors import BadFileError
 from store.formats.phenocam.names import SET_ASIDE, meta_text, photo_path

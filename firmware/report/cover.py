@@ -8,7 +8,7 @@ from datetime import datetime, timedelta
 
 import numpy as np
 
-from firmware.frames import UNKNOWN_CLASS
+from firmware.frames.selecting import UNKNOWN_CLASS
 from firmware.report.plots import Events, Line, OverTime
 from store.formats.colours import class_colour
 from vision.arrays import Array

@@ -7,8 +7,8 @@ from datetime import datetime
 
 from PIL import Image
 
-from firmware.engine import Engine
-from firmware.stills import Still
+from firmware.analysis.engine import Engine
+from firmware.frames.stills import Still
 from vision.geometry import Size
 
 LONGEST_PX = 720

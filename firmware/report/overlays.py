@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 
-from firmware import pictures
-from firmware.analysis import Analyst
-from firmware.labelling import class_names
+from firmware.analysis.analyst import Analyst
+from firmware.analysis.labelling import class_names
+from firmware.drawing import pictures
+from firmware.frames.stills import Still, evenly
 from firmware.report.embedding import LONGEST_PX, Photo, embedded
-from firmware.stills import Still, evenly
 from store.records import FRAME, content_of
 
 MOST_OVERLAYS = 6

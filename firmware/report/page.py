@@ -14,17 +14,17 @@ from typing import Any
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from firmware.analysis import Analyst
-from firmware.frames import Frames, Selection
+from firmware.analysis.analyst import Analyst
+from firmware.frames.selecting import Frames, Selection
+from firmware.frames.stills import Still, clock_time
 from firmware.report import walks
 from firmware.report.cover import Tally
 from firmware.report.overlays import Sample, overlays
 from firmware.report.places import Places, most_changed
 from firmware.report.plots import Events
 from firmware.report.seasons import MOST_EVENTS, MOST_STATIONS, Watch
-from firmware.revisions import revision_of
 from firmware.season.stations import stations
-from firmware.stills import Still, clock_time
+from firmware.upkeep.revisions import revision_of
 from store.disk import replacing
 from store.errors import BadFileError
 from store.records import LESSON, PLACE, station_key

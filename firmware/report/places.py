@@ -5,13 +5,13 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime
 
-from firmware.comparing import Comparison, compared_visits
-from firmware.frames import UNKNOWN_CLASS, Frame, Frames
-from firmware.listing import site_of
+from firmware.frames.comparing import Comparison, compared_visits
+from firmware.frames.selecting import UNKNOWN_CLASS, Frame, Frames
+from firmware.frames.stills import Still, clock_time, evenly, on_the_clock, still_of_visit
+from firmware.frames.timekeeping import time_of
 from firmware.report.embedding import Photo, slider_of
 from firmware.report.privacy import Trim
-from firmware.stills import Still, clock_time, evenly, on_the_clock, still_of_visit
-from firmware.timekeeping import time_of
+from firmware.teaching.listing import site_of
 from store.records import PLACE
 from store.register import Register
 

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from firmware.frames import Frame, Frames
-from firmware.north import EARTH_RADIUS_M
-from firmware.routes import Point, Route
-from firmware.visiting import CONFIRMED
+from firmware.frames.north import EARTH_RADIUS_M
+from firmware.frames.routes import Point, Route
+from firmware.frames.selecting import Frame, Frames
+from firmware.places.visiting import CONFIRMED
 from store.records import Shot
 from vision.arrays import Array
 

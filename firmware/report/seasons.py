@@ -7,13 +7,13 @@ from statistics import median
 
 import numpy as np
 
-from firmware.frames import Frame, Frames
+from firmware.frames.selecting import Frame, Frames
+from firmware.frames.stills import Still, clock_time, evenly, middays, on_the_clock, still_of_station
 from firmware.report.cover import MOST_CLASSES, Cover, Tally, colour_of
 from firmware.report.embedding import Photo, slider_of
 from firmware.report.plots import Events, Line, OverTime
 from firmware.season.greenness import daily, greenness, transition
 from firmware.season.shifts import track
-from firmware.stills import Still, clock_time, evenly, middays, on_the_clock, still_of_station
 from store.records import Station
 
 MOST_STATIONS, MOST_PHOTOS = 6, 5

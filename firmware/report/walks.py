@@ -5,11 +5,11 @@ from itertools import groupby, pairwise
 
 import numpy as np
 
-from firmware.frames import Frames, Selection
-from firmware.north import EARTH_RADIUS_M
+from firmware.frames.north import EARTH_RADIUS_M
+from firmware.frames.routes import Point, Route, routes
+from firmware.frames.selecting import Frames, Selection
 from firmware.report.plots import RouteMap
 from firmware.report.privacy import Trim, on_globe
-from firmware.routes import Point, Route, routes
 
 MOST_DRAWN, MOST_LISTED = 6, 60
 MOST_STEPS = 1000

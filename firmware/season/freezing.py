@@ -8,13 +8,13 @@ from functools import cache
 import cv2
 import numpy as np
 
-from firmware.analysis import Analyst
-from firmware.labelling import class_names
-from firmware.results import LABELS
+from firmware.analysis.analyst import Analyst
+from firmware.analysis.labelling import class_names
+from firmware.analysis.results import LABELS
+from firmware.frames.shots import image_of
+from firmware.frames.timekeeping import time_of
 from firmware.season.stencils import moved, to_png
 from firmware.season.timeline import Entry, Timeline
-from firmware.shots import image_of
-from firmware.timekeeping import time_of
 from store.checksum import digest
 from store.records import CLASS, FREEZE, LESSON, PRUNED, content_of, station_key
 from store.register import Roll

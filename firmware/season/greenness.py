@@ -10,14 +10,14 @@ from typing import Any
 import cv2
 import numpy as np
 
-from firmware.analysis import Analyst
+from firmware.analysis.analyst import Analyst
+from firmware.frames.shots import image_of
+from firmware.frames.sun import sun_elevation_deg
+from firmware.frames.timekeeping import mended
 from firmware.season import shifts
 from firmware.season.regions import Region, regions_on
 from firmware.season.timeline import Entry, Timeline
 from firmware.season.transitions import transition
-from firmware.shots import image_of
-from firmware.sun import sun_elevation_deg
-from firmware.timekeeping import mended
 from store.checksum import to_json
 from store.fact import Fact
 from store.records import PRUNED, TRACKED

@@ -9,7 +9,7 @@ from typing import Any, TypedDict
 import numpy as np
 
 from firmware.feedback import Feedback
-from firmware.frames import in_time_order, when
+from firmware.frames.selecting import in_time_order, when
 from firmware.season.following import Aim, Course, Seen, Step, advance, new_course
 from firmware.season.measuring import Measurer, has_turned
 from firmware.season.stations import frames_of

@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from firmware.frames.shots import image_of, pose_of
 from firmware.season.following import IDENTITY, MOST_KEYFRAMES, MOST_RUNS, WEAK_SHARE, Aim, Course, Seen
-from firmware.shots import image_of, pose_of
 from store.errors import BadFileError, DamageError
 from store.records import Shot
 from store.store import Store

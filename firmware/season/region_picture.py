@@ -7,12 +7,12 @@ import numpy as np
 from PIL import Image as Pillow
 from PIL.PngImagePlugin import PngInfo
 
-from firmware.analysis import Analyst
-from firmware.pictures import LONGEST_SIDE_PX, captioned, overlay, stacked
+from firmware.analysis.analyst import Analyst
+from firmware.drawing.pictures import LONGEST_SIDE_PX, captioned, overlay, stacked
+from firmware.frames.shots import image_of
 from firmware.season.regions import regions_on
 from firmware.season.shifts import track
 from firmware.season.timeline import Timeline
-from firmware.shots import image_of
 from store.disk import write_whole
 from store.errors import LookbackError
 from store.fact import Fact

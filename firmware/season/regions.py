@@ -7,13 +7,13 @@ from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property
 
-from firmware.analysis import Analyst
-from firmware.labelling import class_names
-from firmware.naming import checked
+from firmware.analysis.analyst import Analyst
+from firmware.analysis.labelling import class_names
 from firmware.season.freezing import Freezer, references
 from firmware.season.shifts import Track
 from firmware.season.stencils import Stencil, to_png
 from firmware.season.timeline import Timeline
+from firmware.teaching.naming import checked
 from store.checksum import digest
 from store.errors import LookbackError
 from store.fact import Draft, Fact

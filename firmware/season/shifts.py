@@ -9,8 +9,8 @@ from functools import cached_property
 
 import numpy as np
 
-from firmware.analysis import Analyst
-from firmware.frames import when
+from firmware.analysis.analyst import Analyst
+from firmware.frames.selecting import when
 from firmware.season.following import Course, Seen, between_px
 from firmware.season.ledger import Ledger
 from firmware.season.measuring import turned_deg

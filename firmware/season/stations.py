@@ -1,6 +1,6 @@
 """The fixed cameras of a store."""
 
-from firmware.frames import in_time_order
+from firmware.frames.selecting import in_time_order
 from store.errors import LookbackError
 from store.fact import Draft
 from store.records import STATION, Station, station_key

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from firmware.frames import when
+from firmware.frames.selecting import when
 from firmware.season.shifts import Track
 from firmware.season.stations import frames_of, station_named
 from store.records import FRAME, Station

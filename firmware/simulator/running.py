@@ -7,10 +7,10 @@ from threading import Event
 
 from drivers.simulated import SITES, Panorama, Stance, World
 from drivers.simulated.handheld import Handheld
-from firmware.analysis import Analyst
-from firmware.daemon import Daemon
+from firmware.analysis.analyst import Analyst
+from firmware.daemon.modes import by_settings
+from firmware.daemon.running import Daemon
 from firmware.handheld.ui import Ui
-from firmware.modes import by_settings
 from firmware.settings_file import load
 from firmware.simulator.controls import Controls
 from firmware.simulator.server import serving

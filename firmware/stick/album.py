@@ -5,7 +5,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from firmware.feedback import Feedback
-from firmware.timekeeping import mended, time_of
+from firmware.frames.timekeeping import mended, time_of
 from store.disk import make_folder, sync_folder, write_whole
 from store.fact import Fact
 from store.facts import Facts

@@ -10,14 +10,14 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from firmware.analysis import Analyst
+from firmware.analysis.analyst import Analyst
+from firmware.analysis.model import NoModelError
 from firmware.exporting import export
 from firmware.feedback import Feedback
 from firmware.inbox import take_once
-from firmware.merging import write_bundle
-from firmware.model import NoModelError
 from firmware.stick.album import copy_photos
 from firmware.stick.pairing import INBOX, StickError, is_paired, writing_to
+from firmware.upkeep.merging import write_bundle
 from store.disk import write_whole
 from store.formats.table import write_table
 from store.names import counted

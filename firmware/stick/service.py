@@ -6,7 +6,7 @@ from itertools import islice
 from pathlib import Path
 from threading import Event
 
-from firmware.daemon import Daemon
+from firmware.daemon.running import Daemon
 from firmware.inbox.service import SyncedFolders
 from firmware.stick.copying import copy_home, copy_out
 from firmware.stick.pairing import is_paired, sticks

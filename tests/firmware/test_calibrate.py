@@ -12,12 +12,12 @@ from click.testing import CliRunner
 from drivers.clock import SteppedClock
 from drivers.simulated import SITES, Panorama, Walk
 from drivers.simulated.flawed import Flaws, flawed_rig, tumbling, waving
-from firmware import calibrating
-from firmware.calibrating import CalibrationError, prompts
 from firmware.cli import calibrating as command
 from firmware.cli import main
 from firmware.cli.session import Session
-from firmware.device import running
+from firmware.daemon import calibrating
+from firmware.daemon.calibrating import CalibrationError, prompts
+from firmware.daemon.device import running
 from firmware.settings import Site
 from store.fact import Draft
 from store.records import FRAME

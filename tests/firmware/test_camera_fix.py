@@ -4,8 +4,8 @@ import pytest
 from click.testing import CliRunner
 
 from drivers.fakes.camera import FakePicamera2
-from firmware import rigging
 from firmware.cli import main
+from firmware.daemon import rigging
 from firmware.settings_file import load
 
 BEFORE = "# mine\n[camera]\nwhite_balance = [3.0, 3.0]\n"

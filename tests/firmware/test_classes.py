@@ -7,7 +7,7 @@ from PIL import Image
 
 from drivers.simulated import SITES
 from firmware.demo import stepped
-from firmware.lettering import legible
+from firmware.drawing.lettering import legible
 
 BARN = SITES["Old barn"]
 

@@ -10,13 +10,13 @@ import pytest
 from drivers.clock import SystemClock
 from drivers.errors import DeviceError
 from drivers.simulated import simulated_rig, tour
-from firmware import workers
-from firmware.analysis import Analyst
-from firmware.daemon import Daemon, every, on_schedule
-from firmware.engine import Engine
+from firmware.analysis.analyst import Analyst
+from firmware.analysis.engine import Engine
+from firmware.daemon import workers
+from firmware.daemon.running import Daemon, every, on_schedule
 from firmware.feedback import Feedback
 from firmware.folders import default_model_folder
-from firmware.timekeeping import mended, set_clock
+from firmware.frames.timekeeping import mended, set_clock
 from store.records import FRAME
 from store.store import Store
 

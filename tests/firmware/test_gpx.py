@@ -4,7 +4,7 @@ from datetime import datetime, timedelta
 import pytest
 
 from firmware.cli.routes import offset_s, time_zone
-from firmware.frames import when
+from firmware.frames.selecting import when
 from store.errors import BadFileError
 from store.fact import Draft
 from store.formats.gpx import Track, read_gpx

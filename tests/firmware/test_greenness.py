@@ -11,15 +11,15 @@ from PIL import Image
 
 from drivers.simulated import CLASSES
 from drivers.simulated.season import POSITION, Autumn
-from firmware.analysis import Analyst
-from firmware.engine import Engine
+from firmware.analysis.analyst import Analyst
+from firmware.analysis.engine import Engine
 from firmware.feedback import Feedback
 from firmware.folders import default_model_folder
+from firmware.frames.shots import image_of
 from firmware.season.greenness import daily, greenness, kept_for, transition
 from firmware.season.regions import draw_region, needed_photos, regions
 from firmware.season.shifts import track
 from firmware.season.stations import frames_of, note_station
-from firmware.shots import image_of
 from store.fact import Draft
 from store.records import FRAME, PRUNED
 from store.store import Store

@@ -16,17 +16,17 @@ from click.testing import CliRunner
 
 from drivers.fakes.board import POSITION, STANCE, Fakes
 from drivers.simulated.devices import MOUNTING
-from firmware import daemon as daemon_module
-from firmware import rigging
-from firmware.analysis import Analyst
+from firmware.analysis.analyst import Analyst
+from firmware.analysis.engine import Engine
 from firmware.cli import main
-from firmware.daemon import Daemon, every, on_schedule
-from firmware.engine import Engine
+from firmware.daemon import rigging
+from firmware.daemon import running as daemon_module
+from firmware.daemon.running import Daemon, every, on_schedule
 from firmware.feedback import Feedback
 from firmware.folders import default_model_folder
+from firmware.frames.shots import pose_of
+from firmware.frames.timekeeping import mended, note_time
 from firmware.settings import Settings
-from firmware.shots import pose_of
-from firmware.timekeeping import mended, note_time
 from store.check import find_damage
 from store.records import FRAME, Moment
 from store.store import Store

@@ -16,14 +16,14 @@ from drivers.fakes.gpio import FakeLed
 from drivers.simulated import SITES, Walk, simulated_rig
 from drivers.simulated.handheld import Handheld
 from firmware import headless
-from firmware.analysis import Analyst
-from firmware.daemon import Daemon
+from firmware.analysis.analyst import Analyst
+from firmware.analysis.engine import Engine
+from firmware.daemon.rigging import led_of
+from firmware.daemon.running import Daemon
 from firmware.demo import stepped
-from firmware.engine import Engine
 from firmware.feedback import Feedback
 from firmware.folders import default_model_folder
 from firmware.headless import blinking, shooting
-from firmware.rigging import led_of
 from firmware.settings import Headless, Settings
 from store.records import FRAME, VIEW, VISIT
 from store.store import Store

@@ -11,10 +11,10 @@ import pytest
 from PIL import Image
 
 from drivers.simulated import CLASSES, SITES
-from firmware.bundling import write_bundle
 from firmware.feedback import Feedback
 from firmware.inbox import take_once, taking
-from firmware.teaching import named_annotation
+from firmware.teaching.teacher import named_annotation
+from firmware.upkeep.bundling import write_bundle
 from store.records import CLASS, FRAME, LESSON, PLACE, VIEW
 from store.register import Register
 from store.store import Store

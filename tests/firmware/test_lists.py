@@ -5,10 +5,10 @@ import random
 
 import pytest
 
-from firmware import naming, undoing
 from firmware.feedback import Feedback
-from firmware.importing import import_paths
-from firmware.listing import site_of
+from firmware.teaching import naming, undoing
+from firmware.teaching.importing import import_paths
+from firmware.teaching.listing import site_of
 from store.formats.positions import from_one
 from store.records import CLASS, PLACE
 from store.register import Register

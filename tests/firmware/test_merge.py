@@ -9,12 +9,13 @@ from contextlib import ExitStack
 import pytest
 from PIL import Image
 
-from firmware import deleting, naming, undoing
-from firmware.backlog import Backlog
+from firmware.analysis.results import Results
+from firmware.daemon.backlog import Backlog
 from firmware.feedback import Feedback
-from firmware.merging import merge, write_bundle
-from firmware.results import Results
-from firmware.teaching import Teacher, named_annotation
+from firmware.teaching import naming, undoing
+from firmware.teaching.teacher import Teacher, named_annotation
+from firmware.upkeep import deleting
+from firmware.upkeep.merging import merge, write_bundle
 from store.check import find_damage
 from store.errors import BadFileError, LookbackError
 from store.fact import Draft, Fact

@@ -10,21 +10,21 @@ import numpy as np
 import pytest
 
 from drivers.simulated import SITES
-from firmware import deleting, pruning
-from firmware.analysis import Analyst
-from firmware.engine import Engine
+from firmware.analysis.analyst import Analyst
+from firmware.analysis.engine import Engine
 from firmware.feedback import Feedback
 from firmware.folders import default_model_folder
-from firmware.frames import Frames
-from firmware.merging import merge, write_bundle
-from firmware.questioning import Questioner
-from firmware.revisions import at_revision, revision_of, revisions
+from firmware.frames.selecting import Frames
 from firmware.season.greenness import greenness
 from firmware.season.regions import draw_region, remove_region
 from firmware.season.stations import note_station
 from firmware.stick.album import copy_photos
-from firmware.teaching import Teacher
-from firmware.undoing import undo
+from firmware.teaching.questioning import Questioner
+from firmware.teaching.teacher import Teacher
+from firmware.teaching.undoing import undo
+from firmware.upkeep import deleting, pruning
+from firmware.upkeep.merging import merge, write_bundle
+from firmware.upkeep.revisions import at_revision, revision_of, revisions
 from store.check import find_damage
 from store.errors import DamageError, LookbackError
 from store.fact import Draft

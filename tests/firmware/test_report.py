@@ -14,12 +14,12 @@ from hypothesis import strategies as st
 from PIL import Image
 
 from drivers.simulated.season import Autumn
+from firmware.frames.routes import Point
 from firmware.report.cover import MOST_POINTS, binned
 from firmware.report.embedding import MOST_BYTES, embedded
 from firmware.report.privacy import Trim
 from firmware.report.walks import drawn
-from firmware.revisions import revision_of
-from firmware.routes import Point
+from firmware.upkeep.revisions import revision_of
 from store.store import Store
 from tests import estate
 from tests.firmware.conftest import Lookback

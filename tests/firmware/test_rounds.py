@@ -5,9 +5,10 @@ from zoneinfo import ZoneInfo
 
 import pytest
 
-from firmware import north, rounds
-from firmware.guiding import Steadier
+from firmware.frames import north
 from firmware.handheld.walking import facing_magnetic_deg
+from firmware.places import rounds
+from firmware.places.guiding import Steadier
 from store.facts import Facts
 from vision.geometry import Pose
 from vision.guidance import PICTURE, Advice

@@ -6,17 +6,17 @@ import pytest
 from PIL import Image
 
 from drivers.simulated import CLASSES, SITES
-from firmware import naming
-from firmware.analysis import Analyst
-from firmware.engine import Engine
+from firmware.analysis.analyst import Analyst
+from firmware.analysis.engine import Engine
+from firmware.analysis.results import FLAGS, LABELS
+from firmware.analysis.results import PLACE as FOUND
 from firmware.feedback import Feedback
 from firmware.folders import default_model_folder
-from firmware.frames import Frames
-from firmware.north import EARTH_RADIUS_M
-from firmware.results import FLAGS, LABELS
-from firmware.results import PLACE as FOUND
-from firmware.roles import USUAL_NAMES
-from firmware.routes import arrivals, routes
+from firmware.frames.north import EARTH_RADIUS_M
+from firmware.frames.routes import arrivals, routes
+from firmware.frames.selecting import Frames
+from firmware.teaching import naming
+from firmware.teaching.roles import USUAL_NAMES
 from store.fact import Draft
 from store.records import CLASS, FRAME, GREEN, PLACE
 from store.register import id_for
@@ -34,7 +34,7 @@ def north(metres):
 @pytest.fixture
 def ridden(lookback, monkeypatch):
     """Frames with given results. Each row is seconds, metres north, shares and perhaps more."""
-    monkeypatch.setattr("firmware.frames.class_names", lambda _: names)
+    monkeypatch.setattr("firmware.frames.selecting.class_names", lambda _: names)
     names = {id_for(CLASS, name): name for name in ("tree", "heather", "sky", "handlebar")}
     with Store(lookback.store) as store:
         naming.add(store.facts, CLASS, list(names.values()))

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 import firmware
-from firmware.north import bearing, declination
+from firmware.frames.north import bearing, declination
 from firmware.settings import Settings
 from firmware.settings_file import load
 from store.errors import SettingsError

@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 import simplejpeg
 
-from firmware.analysis import Analyst
-from firmware.engine import Engine
+from firmware.analysis.analyst import Analyst
+from firmware.analysis.engine import Engine
 from firmware.feedback import Feedback
 from firmware.season import ledger, shifts
 from firmware.season.measuring import Measurer

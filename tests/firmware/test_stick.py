@@ -11,16 +11,16 @@ import pytest
 
 from drivers.clock import SystemClock
 from drivers.simulated import SITES, simulated_rig, tour
-from firmware.analysis import Analyst
-from firmware.daemon import Daemon
-from firmware.engine import Engine
+from firmware.analysis.analyst import Analyst
+from firmware.analysis.engine import Engine
+from firmware.daemon.running import Daemon
 from firmware.feedback import Feedback
 from firmware.folders import default_model_folder
-from firmware.importing import import_paths
 from firmware.inbox.service import SyncedFolders
-from firmware.merging import merge
 from firmware.settings import Settings, Sync
 from firmware.stick import StickError, copy_home, is_paired, pair, service, sticks, unpair
+from firmware.teaching.importing import import_paths
+from firmware.upkeep.merging import merge
 from store.records import FRAME
 from store.store import Store
 

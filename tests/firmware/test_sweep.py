@@ -10,10 +10,10 @@ import pytest
 from PIL import Image
 
 from drivers.simulated import SITES, Walk
-from firmware import last_steps
-from firmware.analysis import Analyst
+from firmware.analysis import last_steps
+from firmware.analysis.analyst import Analyst
+from firmware.analysis.engine import Engine
 from firmware.demo import stepped
-from firmware.engine import Engine
 from firmware.feedback import Feedback
 from firmware.folders import default_model_folder
 from store.records import FRAME

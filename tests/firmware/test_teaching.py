@@ -8,7 +8,7 @@ import pytest
 from PIL import Image
 
 from drivers.simulated import CLASSES, SITES
-from firmware import evaluating
+from firmware.teaching import evaluating
 
 BARN = next(iter(SITES.values()))
 

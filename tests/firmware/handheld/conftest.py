@@ -5,9 +5,9 @@ import pytest
 
 from drivers.simulated import SITES
 from drivers.simulated.handheld import Handheld
-from firmware.analysis import Analyst
-from firmware.daemon import Daemon
-from firmware.engine import Engine
+from firmware.analysis.analyst import Analyst
+from firmware.analysis.engine import Engine
+from firmware.daemon.running import Daemon
 from firmware.feedback import Feedback
 from firmware.folders import default_model_folder
 from store.store import Store

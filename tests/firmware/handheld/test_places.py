@@ -10,9 +10,10 @@ import pytest
 from drivers.simulated import SITES
 from drivers.simulated.follower import angle_between_deg, obey
 from drivers.simulated.handheld import M_PER_DEG, ORIGIN
-from firmware import model, naming
+from firmware.analysis import model
 from firmware.demo import stepped
-from firmware.visiting import views_of
+from firmware.places.visiting import views_of
+from firmware.teaching import naming
 from store.fact import Draft
 from store.records import FRAME, PLACE, SITE, VIEW, VISIT
 from store.register import Register

@@ -6,10 +6,11 @@ import pytest
 
 from drivers.devices import KeyEvent
 from drivers.simulated import CLASSES, SITES
-from firmware import model, naming
+from firmware.analysis import model
+from firmware.analysis.labelling import class_names
 from firmware.handheld import home, sketching, spelling
 from firmware.handheld.page import draw
-from firmware.labelling import class_names
+from firmware.teaching import naming
 from store.records import CLASS, FRAME, LESSON, SKIP
 from vision.arrays import UNKNOWN
 from vision.geometry import Pose

@@ -12,20 +12,21 @@ import pytest
 from drivers.clock import SteppedClock, SystemClock
 from drivers.fakes.system import FakeSystem
 from drivers.simulated import simulated_rig, tour
-from firmware import daemon as daemon_module
-from firmware import mounted, space
-from firmware.analysis import Analyst
-from firmware.daemon import Daemon
-from firmware.engine import Engine
+from firmware import mounted
+from firmware.analysis.analyst import Analyst
+from firmware.analysis.engine import Engine
+from firmware.daemon import running as daemon_module
+from firmware.daemon import space
+from firmware.daemon.running import Daemon
 from firmware.feedback import Feedback
 from firmware.folders import default_model_folder
+from firmware.frames.timekeeping import set_clock
 from firmware.handheld.status import summary
 from firmware.handheld.ui import Ui
 from firmware.season import shifts
 from firmware.season.stations import stations
 from firmware.settings import Mounted, Settings, Site
 from firmware.settings_file import load
-from firmware.timekeeping import set_clock
 from store.records import FRAME
 from store.store import Store
 

@@ -4,9 +4,9 @@ from zoneinfo import ZoneInfo
 
 import pytest
 
+from firmware.frames.sun import sun_elevation_deg
 from firmware.mounted.schedule import Schedule, standard_offset_h
 from firmware.settings import Mounted
-from firmware.sun import sun_elevation_deg
 
 ZURICH, SVALBARD = (47.37, 8.54), (78.22, 15.65)
 

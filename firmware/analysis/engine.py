@@ -1,0 +1,17 @@
+"""An engine at work on one store: what labelling, places and analysis share."""
+
+from pathlib import Path
+
+from firmware.analysis import model
+from firmware.analysis.results import Results
+from firmware.feedback import Feedback
+from store.store import Store
+from vision.engines import method_of
+from vision.network import Network
+
+
+class Engine:
+    def __init__(self, store: Store, name: str, feedback: Feedback, model_folder: Path, fetch: bool) -> None:
+        self.store, self.name, self.feedback = store, name, feedback
+        self.results = Results(store, name)
+        self.method = method_of(name, lambda: Network(model.find(model_folder, fetch)))

@@ -1,0 +1,1 @@
+"""Teaching classes, and looking after names. Keys, files and commands all end here."""
