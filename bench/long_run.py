@@ -1,8 +1,8 @@
 """A simulated season through the daemon: do memory, descriptors and time a frame stay flat?
 
-    python bench/long_run.py STORE [--frames 17500]
+    python bench/long_run.py STORE [--frames 17500] [--untaught]
 
-It leaves the store for `bench/season_results.py` and `bench/commands.py`.
+It leaves the store for `bench/season_results.py`.
 """
 
 import argparse
@@ -74,8 +74,12 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("store", type=Path)
     parser.add_argument("--frames", type=int, default=17_500)
+    parser.add_argument("--untaught", action="store_true", help="no labels or places, and small frames")
     options = parser.parse_args()
-    with tempfile.TemporaryDirectory() as scratch:
-        teach(options.store, Path(scratch))
+    if options.untaught:
+        AUTUMN = Autumn(size=(96, 72))
+    else:
+        with tempfile.TemporaryDirectory() as scratch:
+            teach(options.store, Path(scratch))
     with Store(options.store) as opened:
         run(opened, options.frames)
