@@ -130,14 +130,14 @@ def freeze(session: Session, targets: tuple[str, ...], auto: bool, station: str 
       lookback regions freeze june-3.jpg june-5.jpg june-8.jpg
     """
     from firmware.season import regions as season
-    from store.records import PRUNED
+    from store.needs import is_pruned
 
     if bool(targets) == auto:
         raise click.UsageError("give some frames, or --auto")
     name = _station(session, station or (None if auto else _frame(session, targets[0]).value["station"]))
     frames = [_frame(session, target, name) for target in targets]
     for target, frame in zip(targets, frames, strict=True):
-        if session.store.facts.get(PRUNED, frame.key):
+        if is_pruned(session.store.facts, frame):
             raise LookbackError(f"{target}: its photo was pruned")
     season.freeze(session.store, name, frames)
     source = "frames that Lookback chooses" if auto else counted(len({each.key for each in frames}), "frame")

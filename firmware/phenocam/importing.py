@@ -18,7 +18,8 @@ from store.formats.phenocam.lists import ROI_ID, SITE_INFO, read_roi_list, read_
 from store.formats.phenocam.names import ROI_FOLDER, NamedPhoto, named_photo, read_meta
 from store.formats.photo import Photo
 from store.formats.table import Skipped
-from store.records import FRAME, PRUNED, STATION, Shot, Station, station_key
+from store.needs import is_pruned
+from store.records import FRAME, STATION, Shot, Station, station_key
 from store.store import Store
 
 
@@ -68,7 +69,7 @@ class ArchiveImporter(Importer):
         if standing and "station" in standing.value and not _is_of(standing.value, station, time):
             key = digest(key, station_key(station["name"]), str(time))  # black nights are alike to the byte
             standing = facts.get(FRAME, key)
-        if facts.get(PRUNED, key) or self._stored.taken(photo.digest):
+        if (standing and is_pruned(facts, standing)) or self._stored.taken(photo.digest):
             return False
         if standing is None and facts.index.history(FRAME, key):
             return False  # deleted, and it stays so

@@ -20,7 +20,8 @@ from store.errors import BadFileError
 from store.formats.phenocam.names import SET_ASIDE, meta_text, photo_path
 from store.formats.phenocam.series import MIN_SUN_DEG
 from store.names import counted
-from store.records import PRUNED, Station
+from store.needs import is_pruned
+from store.records import Station
 from store.store import Store
 
 
@@ -60,8 +61,9 @@ def entries(
         path = path.with_stem(f"{path.stem}-{named[path]}") if named[path] > 1 else path
         meta = {"exposure": shot["exposure"]} if isinstance(shot.get("exposure"), int) else {}
         meta |= {"balance": int(shot["auto_balance"])} if "auto_balance" in shot else {}
-        is_pruned = bool(store.facts.get(PRUNED, frame.key))
-        yield Entry(frame.id, shot["photo"], is_pruned, time, path, sun_deg, meta, reasons)
+        yield Entry(
+            frame.id, shot["photo"], is_pruned(store.facts, frame), time, path, sun_deg, meta, reasons
+        )
 
 
 def clear_the_way(store: Store, folder: Path, planned: list[Entry], feedback: Feedback) -> set[Path]:

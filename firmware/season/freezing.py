@@ -16,7 +16,8 @@ from firmware.frames.timekeeping import time_of
 from firmware.season.stencils import moved, to_png
 from firmware.season.timeline import Entry, Timeline
 from store.checksum import digest
-from store.records import CLASS, FREEZE, LESSON, PRUNED, content_of, station_key
+from store.needs import is_pruned
+from store.records import CLASS, FREEZE, LESSON, content_of, station_key
 from store.register import Roll
 from vision.arrays import UNKNOWN, Array, Mask
 
@@ -68,8 +69,7 @@ def references(timeline: Timeline) -> dict[str, list[Entry]]:
 
 def _has_photo(timeline: Timeline, entry: Entry) -> bool:
     facts = timeline.store.facts
-    key = facts.index.fact(entry.id).key
-    return not facts.get(PRUNED, key)
+    return not is_pruned(facts, facts.index.fact(entry.id))
 
 
 def _first_taught(timeline: Timeline) -> dict[str, Entry]:

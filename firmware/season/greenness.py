@@ -20,7 +20,8 @@ from firmware.season.timeline import Entry, Timeline
 from firmware.season.transitions import transition
 from store.checksum import to_json
 from store.fact import Fact
-from store.records import PRUNED, TRACKED
+from store.needs import kept_of
+from store.records import TRACKED
 
 __all__ = ["GREENNESS", "Green", "daily", "greenness", "kept_for", "transition"]
 
@@ -106,8 +107,8 @@ def _measured(
     unsaved: list[tuple[str, str, bytes]] = []
     for entry in feedback.progress(timeline.by_id.values() if regions else [], "Measuring greenness"):
         frame = store.facts.index.fact(entry.id)
-        if pruned := store.facts.get(PRUNED, frame.key):
-            yield entry, frame, pruned.value.get(GREENNESS) or {}
+        if pruned := kept_of(store.facts, frame):
+            yield entry, frame, pruned.get("greenness") or {}
             continue
         stamps = {each: stencil.stamp for each in regions if (stencil := each.stencil_for(entry.id))}
         key = f"{GREENNESS}/{entry.id}"

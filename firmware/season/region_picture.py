@@ -18,7 +18,7 @@ from store.errors import LookbackError
 from store.fact import Fact
 from store.formats.files import read_bytes
 from store.formats.photo import open_png
-from store.records import PRUNED
+from store.needs import is_pruned
 from vision.arrays import UNKNOWN
 from vision.geometry import Pose
 
@@ -43,7 +43,7 @@ def picture(analyst: Analyst, station_name: str, frame: Fact | None = None) -> P
     clear = (
         facts.index.fact(each.id) for each in reversed(timeline.by_id.values()) if timeline.is_clear(each)
     )
-    frame = frame or next((each for each in clear if not facts.get(PRUNED, each.key)), None)
+    frame = frame or next((each for each in clear if not is_pruned(facts, each)), None)
     if frame is None or frame.id not in timeline.by_id:
         raise LookbackError(f"{station_name}: there is no clear, dated frame to draw on")
     image = image_of(timeline.store, frame.value, LONGEST_SIDE_PX**2 // 2)
