@@ -52,7 +52,7 @@ def copy_home(analyst: Analyst, folder: Path, feedback: Feedback) -> Copied:
         raise StickError(folder, "is not paired with this device, so nothing was copied. Pair it first")
     failures = feedback.failures
     with _own_folder(store, folder, feedback, "stick") as own:
-        copied = Copied(own, copy_photos(store, own / "photos", feedback, check))
+        copied = Copied(own, copy_photos(analyst, own / "photos", feedback, check))
         frames = store.facts.count(FRAME)
         if (folder / INBOX).is_symlink():
             copied.problems.append("Its inbox is a link, and was not read.")
@@ -61,7 +61,7 @@ def copy_home(analyst: Analyst, folder: Path, feedback: Feedback) -> Copied:
             _take_inbox(analyst, folder / INBOX, copied, check)
             failures += feedback.failures - before  # those have receipts
         if store.facts.count(FRAME) != frames:
-            copied.photos += copy_photos(store, own / "photos", feedback, check)
+            copied.photos += copy_photos(analyst, own / "photos", feedback, check)
         _copy_rest(analyst, copied, feedback, check, tables=True)
         check()
     if failed := feedback.failures - failures:
@@ -79,7 +79,7 @@ def copy_out(analyst: Analyst, outbox: Path, feedback: Feedback, tables: bool = 
 
     check()
     with _own_folder(store, outbox, feedback, "outbox") as own:
-        copied = Copied(own, copy_photos(store, own / "photos", feedback, check))
+        copied = Copied(own, copy_photos(analyst, own / "photos", feedback, check))
         _copy_rest(analyst, copied, feedback, check, tables)
     return copied
 

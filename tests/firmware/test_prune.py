@@ -116,7 +116,7 @@ def test_what_teaching_needs_stays_and_kept_results_follow_merges(folder, tmp_pa
         assert not list(analyst.engine.results.pending())
         assert not list(find_damage(store))
         assert {key for key, _ in Questioner(analyst).photos(6)} <= set("015")
-        assert copy_photos(store, tmp_path / "album", analyst.engine.feedback, lambda: None) == 3
+        assert copy_photos(analyst, tmp_path / "album", analyst.engine.feedback, lambda: None) == 3
         with pytest.raises(DamageError, match="pruned"):
             dab(store, "2")
         assert deleting.purge(store).photos == 0
@@ -246,6 +246,10 @@ def test_a_fixed_cameras_greenness_outlasts_its_photos_and_its_regions(folder, s
         assert greens(analyst) != before
         with at_revision(analyst, name) as old:
             assert greens(old) == before
+        for i in range(6):  # with its photo back, a pruned frame is measured like any other
+            store.photos.put((six / "0.jpg").read_bytes() + bytes(i + 1))
+        draw_region(store, "mast", "right", np.tile(np.arange(64) >= 32, (48, 1)))
+        assert len({key for key, region in greens(analyst) if region == "right"}) == 6
 
 
 def test_the_command_exports_again_at_a_revision(folder, lookback):

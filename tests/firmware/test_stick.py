@@ -21,7 +21,8 @@ from firmware.settings import Settings, Sync
 from firmware.stick import StickError, copy_home, is_paired, pair, service, sticks, unpair
 from firmware.teaching.importing import import_paths
 from firmware.upkeep.merging import merge
-from store.records import FRAME
+from store.fact import Draft
+from store.records import FRAME, TRACKED
 from store.store import Store
 
 
@@ -142,6 +143,17 @@ def test_a_short_photo_is_copied_again(analyst, stick, photos):
     next(copy(analyst, stick).folder.glob("photos/*/*.jpg")).write_bytes(b"\xff")
     assert copy(analyst, stick).photos == 1
     assert album(stick) == originals(photos)
+
+
+def test_a_photo_is_named_by_the_time_that_a_track_gave_it(analyst, stick):
+    facts = analyst.engine.store.facts
+    pair(analyst.engine.store, stick)
+    folder, frame = copy(analyst, stick).folder / "photos", next(iter(facts.all(FRAME)))
+    facts.commit([Draft(TRACKED, frame.key, {"time": "2026-06-21T16:00:50+02:00", "position": [1, 2]})])
+    assert copy(analyst, stick).photos == 0
+    assert list(folder.glob(f"*/*{frame.key[:12]}.jpg")) == [
+        folder / f"2026-06-21/2026-06-21_160050_{frame.key[:12]}.jpg"
+    ]
 
 
 def test_the_daemon_copies_once_a_plug_in_and_to_the_outbox(
