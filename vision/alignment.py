@@ -69,6 +69,7 @@ class Alignment:
     first_points: Array  # (n, 2)
     second_points: Array  # (n, 2): the same things, those that parallax moved included
     inliers: Array  # (n,): which of them the homography fits
+    sought: Array  # (m, 2): the first photo's corners that the second should show, found or not
     overlap: float  # the share of the first photo that the second shows
     spread: float  # the share of that overlap in which points were found
 
@@ -79,7 +80,7 @@ class Alignment:
 
 
 def align(first: Features, second: Features) -> Alignment | None:
-    """None unless the photos show the same thing."""
+    """None unless the photos show the same thing. That may be only a skyline, seen from another spot."""
     starts, ends = _matches(first, second)
     if len(starts) < LEAST_MATCHES:
         return None
@@ -105,6 +106,7 @@ def align(first: Features, second: Features) -> Alignment | None:
         moved(first.photo_from_grey, starts),
         moved(second.photo_from_grey, ends),
         length(moved(homography, starts) - ends) < FINE_PX,
+        moved(first.photo_from_grey, first.corners[_shown(homography, first.corners, second)]),
         float(_shown(homography, (pixel_grid((50, 50)).reshape(-1, 2) + 0.5) / 50 * size, second).mean()),
         float((found & shared).sum() / max(shared.sum(), 1)),
     )

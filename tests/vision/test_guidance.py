@@ -106,6 +106,20 @@ def test_one_thing_in_common_is_not_a_match(world):
     assert (advice.basis, advice.matched) == (PICTURE, False)
 
 
+@pytest.mark.parametrize(
+    ("heading_deg", "pitch_deg", "roll_deg"), [(0, 0, 0), (0, 15, 0), (90, 15, 0), (0, 10, 90), (0, 15, 180)]
+)
+def test_the_same_skyline_from_another_site_is_not_a_match(world, heading_deg, pitch_deg, roll_deg):
+    goal, elsewhere = (
+        replace(site, heading_deg=heading_deg, pitch_deg=pitch_deg, roll_deg=roll_deg)
+        for site in (BARN, COTTAGE)
+    )
+    guide = guide_to(world, goal)
+    advice = guide.advise(world.render(elsewhere).image, sensed(elsewhere))
+    assert (advice.basis, advice.matched) == (PICTURE, False)
+    assert guide.advise(world.render(goal).image, sensed(goal)).matched
+
+
 def test_a_crop_off_the_middle_is_not_taken_for_a_step(world):
     guide = Guide(world.render(BARN, (900, 600)).image[:, 150:], Pose(), lens_known=False)
     advice = guide.advise(world.render(BARN).image, sensed(BARN))

@@ -15,6 +15,7 @@ from vision.guidance.offset import CLOSE_ENOUGH_DEG, as_step, as_turn, fitted_le
 STEEPEST_PITCH_DEG = 65.0  # nearer the vertical, heading and roll blur into one
 LEAST_STEP_SHARE = 0.45  # of the step's length, for one of its three parts to be worth saying
 LEAST_SPREAD = 0.3  # less could be one sign or hut that also stands elsewhere
+LEAST_FOREGROUND = 0.3  # far things line up from anywhere, so only near ones prove the spot
 MOST_ON_PLANE = 0.95
 SAME_LENS = 0.005
 UPRIGHT = np.array([[1.0, 0.0, 0.0], [0.0, 0.0, 1.0], [0.0, -1.0, 0.0]])  # level, and facing north
@@ -24,6 +25,7 @@ BY_SENSORS = "by sensors only; the picture does not match"
 OTHER_SPOT = "not the same spot; try a step to one side"
 CROPPED = "the spot is unsure; the first photo is cropped, or the view is flat"
 TOO_LITTLE = "too little of the view is the same to be sure"
+FAR_ONLY = "only far things match; check the spot"
 
 
 class Guide:
@@ -73,11 +75,19 @@ class Guide:
             return advice if advice.steps else replace(advice, reason=CROPPED if may_be_crop else OTHER_SPOT)
         if advice.turns:
             return advice
-        return (
-            replace(advice, matched=True)
-            if aligned.spread >= LEAST_SPREAD
-            else replace(advice, reason=TOO_LITTLE)
-        )
+        if aligned.spread < LEAST_SPREAD:
+            return replace(advice, reason=TOO_LITTLE)
+        if _foreground(lens.rays(aligned.sought, first_size), first_rays, frame[2]) < LEAST_FOREGROUND:
+            return replace(advice, reason=FAR_ONLY)
+        return replace(advice, matched=True)
+
+
+def _foreground(sought: Array, found: Array, up: Array) -> float:
+    """The share found of the lowest third of the rays sought. Low things tend to be near."""
+    if not len(sought):
+        return 0.0
+    top = np.quantile(sought @ up, 1 / 3)
+    return float((found @ up <= top).sum() / (sought @ up <= top).sum())
 
 
 def _by_sensors(live: Pose, first: Pose) -> Advice:
