@@ -59,7 +59,7 @@ class SyncedFolders:
         return run
 
     def _take_in(self, daemon: Daemon, ended: Event) -> None:
-        taker = Taker(daemon.store, self.inbox, daemon.analyst.engine.feedback, [self.outbox])
+        taker = Taker(daemon.analyst, self.inbox, [self.outbox])
         try:
             with closing(Watcher(taker.top, taker.skipped)) as watcher:
                 self._follow(daemon, _Rounds(taker, watcher, self._note), ended)

@@ -2,21 +2,24 @@
 
 import re
 from collections.abc import Collection, Iterator
+from contextlib import suppress
 from itertools import groupby
 from pathlib import Path
 
 from firmware.analysis.analyst import Analyst
+from firmware.analysis.model import NoModelError
 from firmware.feedback import Feedback
 from firmware.inbox.kin import annotations_of, family, is_annotation, is_photo, key_of
 from firmware.inbox.ledger import Entry, Ledger, Receipt, content_digest
 from firmware.inbox.listing import Signature, fence_round, list_files
+from firmware.places.sweeping import faults_of
 from firmware.teaching.importing import import_paths
 from firmware.upkeep.merging import merge
 from store.errors import BadFileError
 from store.formats.fence import fenced
 from store.formats.files import blaming
 from store.formats.pose import POSE_ENDING
-from store.store import Store
+from store.records import VIEW
 
 BATCH_FILES = 250  # a power cut costs one batch, read again
 BUNDLE_ENDING = ".lookback"
@@ -45,7 +48,7 @@ class Aside(Feedback):
 
 def take_once(analyst: Analyst, folder: Path, skipped: Collection[Path] = ()) -> list[Receipt]:
     """Take in a folder that nobody is writing to, less the `skipped` folders. A receipt for each file."""
-    taker = Taker(analyst.engine.store, folder, analyst.engine.feedback, skipped)
+    taker = Taker(analyst, folder, skipped)
     with blaming(folder):
         files = taker.list_files()
     taker.take(files, taker.news(files) | taker.waiting(files))
@@ -53,10 +56,10 @@ def take_once(analyst: Analyst, folder: Path, skipped: Collection[Path] = ()) ->
 
 
 class Taker:
-    def __init__(self, store: Store, folder: Path, feedback: Feedback, skipped: Collection[Path]) -> None:
-        self._store, self._feedback = store, feedback
+    def __init__(self, analyst: Analyst, folder: Path, skipped: Collection[Path]) -> None:
+        self._analyst, self._store, self._feedback = analyst, analyst.engine.store, analyst.engine.feedback
         self.top, self.skipped = folder.resolve(), [each.resolve() for each in skipped]
-        self._ledger = Ledger(store.derived, self.top)
+        self._ledger = Ledger(self._store.derived, self.top)
 
     def list_files(self) -> dict[str, Signature]:
         return list_files(self.top, self.skipped)
@@ -161,7 +164,19 @@ class Taker:
             inner = [it for it in feedback.errors if isinstance(it, BadFileError) and _is_in(it, path)]
             if inner and path not in imported.refused:
                 outcomes[name] = False, f"{len(inner)} refused, any others taken. The first: {inner[0]}"
+        for path, fault in self._faults_of(imported.views, feedback):
+            feedback.warn(f"{path}: {fault}")
+            if path.is_relative_to(self.top) and (name := path.relative_to(self.top).as_posix()) in outcomes:
+                outcomes[name] = outcomes[name][0], f"{outcomes[name][1]}; {fault}"
         return outcomes
+
+    def _faults_of(self, views: dict[str, Path], feedback: Aside) -> Iterator[tuple[Path, str]]:
+        """What `import` would say of the new views. They are stored already, so this refuses none."""
+        with suppress(NoModelError):
+            for key, path in feedback.progress(list(views.items()), "Comparing views"):
+                with feedback.one_file():
+                    if view := self._store.facts.get(VIEW, key):
+                        yield from ((path, it) for it in faults_of(self._store, self._analyst.views, view))
 
     def _merge(self, name: str) -> tuple[bool, str]:
         feedback = Aside(self._feedback)

@@ -5,13 +5,17 @@ import json
 import random
 import shutil
 import time
+from dataclasses import replace
 from types import SimpleNamespace
 
 import pytest
 from PIL import Image
 
 from drivers.simulated import CLASSES, SITES
+from firmware.analysis.analyst import Analyst
+from firmware.analysis.engine import Engine
 from firmware.feedback import Feedback
+from firmware.folders import default_model_folder
 from firmware.inbox import take_once, taking
 from firmware.teaching.teacher import named_annotation
 from firmware.upkeep.bundling import write_bundle
@@ -50,12 +54,12 @@ def lessons(store):
 
 
 def taker(store, folder):
-    analyst = SimpleNamespace(engine=SimpleNamespace(store=store, feedback=Feedback()))
+    analyst = Analyst(Engine(store, "default", Feedback(), default_model_folder(), False))
     return lambda: {receipt.file: receipt for receipt in take_once(analyst, folder)}
 
 
 @pytest.fixture
-def box(tmp_path):
+def box(tmp_path, network):
     (tmp_path / "in").mkdir()
     with Store(tmp_path / "store") as store:
         yield SimpleNamespace(store=store, folder=tmp_path / "in", take=taker(store, tmp_path / "in"))
@@ -205,3 +209,31 @@ def test_bundles_tables_and_zips_have_receipts(box, teaching, tmp_path):
     assert taken == {"team.lookback": True, "half.lookback": False, "places.csv": True, "pairs.zip": True}
     assert [box.store.facts.count(kind) for kind in (LESSON, VIEW)] == [len(SITES), 2]
     assert Register(box.store.facts, PLACE).find("Ford")
+
+
+def test_a_receipt_warns_of_a_look_alike_and_of_a_pair_without_depth(box, field):
+    field.photo(box.folder / "places/Barn/view.jpg", BARN)
+    assert box.take()["places/Barn/view.jpg"].note == "view"
+    field.photo(box.folder / "places/Shed/view.a.jpg", replace(BARN, heading_deg=11))
+    field.photo(box.folder / "places/Shed/view.b.jpg", replace(BARN, heading_deg=13))
+    receipt = box.take()["places/Shed/view.a.jpg"]
+    assert receipt.taken
+    assert "no depth" in receipt.note and 'looks like "Barn"' in receipt.note
+
+
+@pytest.mark.parametrize(
+    ("late", "waits"),
+    [
+        ("lessons/0.jpg", "lessons/0.labels.png"),
+        ("lessons/classes.txt", "lessons/0.labels.png"),
+        ("places/Old barn/view.b.jpg", "places/Old barn/view.a.jpg"),
+    ],
+)
+def test_a_file_refused_for_want_of_another_is_taken_when_that_comes(box, teaching, late, waits):
+    """The inbox knows these refusals by their words, so a change of wording must fail here."""
+    folder = waits.rpartition("/")[0]
+    shutil.copytree(teaching / folder, box.folder / folder)
+    (box.folder / late).unlink()
+    assert not box.take()[waits].taken
+    shutil.copy(teaching / late, box.folder / late)
+    assert box.take()[waits].taken
