@@ -67,6 +67,12 @@ class PiCamera:
 
         return self._use(measure, OPEN_S)
 
+    def fix_white_balance(self, gains: tuple[float, float]) -> None:
+        """Red and blue, from the next photo on."""
+        with self._lock:
+            self._settings = replace(self._settings, white_balance=gains)
+            self._bounded(self._let_go, CALL_S)
+
     def describe(self) -> str:
         stream, settings = self._use(lambda stream: stream), self._settings
         sensor, gains, dioptres = sensor_of(stream.model), settings.white_balance, settings.focus_dioptres

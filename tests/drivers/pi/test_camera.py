@@ -98,6 +98,14 @@ def test_fixed_values_hold_through_a_rest_a_reopening_and_a_measurement(rigged):
     assert camera.measure_fixed() == ((1.9, 1.6), 0.4)
 
 
+def test_white_balance_can_be_fixed_while_in_use(rigged):
+    fake, camera = rigged("imx708", focus_dioptres=2.0)
+    camera.glimpse()
+    camera.fix_white_balance((2.5, 1.1))
+    camera.capture()
+    assert (fake.metadata["ColourGains"], fake.metadata["LensPosition"]) == ((2.5, 1.1), 2.0)
+
+
 def test_a_camera_with_no_motor_says_so(rigged):
     _, camera = rigged(focus_dioptres=1.0)
     assert camera.capture().jpeg
