@@ -27,13 +27,11 @@ class FakeGpsd:
         self._position, self._utc_s, self.period_s = position, utc_s, period_s
         self.running = True  # False drops the clients and refuses new ones
         self.has_receiver = True
-        self.connections = 0
 
     def connect(self, port: int = 2947) -> socket.socket:
         if not self.running:
             raise ConnectionRefusedError("Connection refused")
         ours, theirs = socket.socketpair()
-        self.connections += 1
         Thread(target=self._serve, args=(ours,), name="fake gpsd", daemon=True).start()
         return theirs
 
