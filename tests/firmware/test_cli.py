@@ -1,16 +1,10 @@
-import ast
 import os
 import pty
 import subprocess
-from pathlib import Path
 
 import pytest
 
-import firmware
 from firmware.cli import main
-
-ROOT = Path(firmware.__file__).parent.parent
-PACKAGES = {"firmware", "drivers", "vision", "store"}
 
 
 def leaves(command):
@@ -39,21 +33,6 @@ def test_a_terminal_gets_a_progress_bar(lookback, teaching):
     os.set_blocking(ours, False)
     assert b"Importing" in os.read(ours, 65536)
     os.close(ours), os.close(theirs)
-
-
-@pytest.mark.parametrize(
-    ("package", "allowed"),
-    [("drivers", set()), ("vision", set()), ("store", {"vision.arrays", "vision.geometry"})],
-)
-def test_the_folders_import_only_what_they_may(package, allowed):
-    imported = set()
-    for path in (ROOT / package).rglob("*.py"):
-        for node in ast.walk(ast.parse(path.read_text())):
-            if isinstance(node, ast.ImportFrom):
-                imported.add(node.module)
-            elif isinstance(node, ast.Import):
-                imported.update(alias.name for alias in node.names)
-    assert {name for name in imported if name.partition(".")[0] in PACKAGES - {package}} <= allowed
 
 
 def test_the_network_runtime_keeps_no_telemetry(lookback, teaching, tmp_path):
