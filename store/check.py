@@ -9,7 +9,7 @@ import lmdb
 
 from store.errors import DamageError
 from store.fact import Fact
-from store.facts import FACTS_PER_TRANSACTION
+from store.facts import FACTS_PER_TRANSACTION, Facts
 from store.index import Index
 from store.needs import deleted_photos, unneeded
 from store.records import shots_in
@@ -19,36 +19,45 @@ from store.store import Store
 def find_damage(store: Store) -> Iterator[str]:
     """A line for each fault. Derived data is left out: a damaged value is made again when it is read."""
     photos: set[str] = set()
+    yield from fact_damage(store.facts, photos)
+    yield from photo_damage(store.facts, photos)
+
+
+def fact_damage(facts: Facts, photos: set[str]) -> Iterator[str]:
+    """Adds to `photos` those that the log names."""
     with tempfile.TemporaryDirectory() as scratch:
-        rebuilt = Index(Path(scratch))
+        rebuilt = Index(Path(scratch), durable=False)
         try:
-            yield from _read_log(store, rebuilt, photos)
+            yield from _read_log(facts, rebuilt, photos)
             # Writers are held up only for what they added meanwhile, and for the comparison.
-            with store.facts.locked():
-                faults = [*_read_log(store, rebuilt, photos), *_compare(store, rebuilt)]
+            with facts.locked():
+                faults = [*_read_log(facts, rebuilt, photos), *_compare(facts, rebuilt)]
         finally:
             rebuilt.close()
     yield from faults
-    absent = {photo for photo in deleted_photos(store.facts) if not store.photos.path(photo).exists()}
-    for photo in sorted(photos - unneeded(store.facts, absent)):
+
+
+def photo_damage(facts: Facts, photos: set[str]) -> Iterator[str]:
+    absent = {photo for photo in deleted_photos(facts) if not facts.photos.path(photo).exists()}
+    for photo in sorted(photos - unneeded(facts, absent)):
         try:
-            store.photos.get(photo)
+            facts.photos.get(photo)
         except DamageError as damage:
             yield str(damage)
 
 
-def _read_log(store: Store, rebuilt: Index, photos: set[str]) -> Iterator[str]:
-    indexed = store.facts.index.summary().log_bytes
-    lines = (line for line in store.facts.log.read(rebuilt.summary().log_bytes) if line[1] <= indexed)
+def _read_log(facts: Facts, rebuilt: Index, photos: set[str]) -> Iterator[str]:
+    indexed = facts.index.summary().log_bytes
+    lines = (line for line in facts.log.read(rebuilt.summary().log_bytes) if line[1] <= indexed)
     while batch := list(islice(lines, FACTS_PER_TRANSACTION)):
-        facts = [line for line, _ in batch if isinstance(line, Fact)]
+        sound = [line for line, _ in batch if isinstance(line, Fact)]
         yield from (str(line) for line, _ in batch if isinstance(line, DamageError))
-        photos.update(shot["photo"] for fact in facts for shot in shots_in(fact))
-        rebuilt.add(facts, batch[-1][1])
+        photos.update(shot["photo"] for fact in sound for shot in shots_in(fact))
+        rebuilt.add(sound, batch[-1][1])
 
 
-def _compare(store: Store, rebuilt: Index) -> Iterator[str]:
-    index, log = store.facts.index, store.facts.log
+def _compare(facts: Facts, rebuilt: Index) -> Iterator[str]:
+    index, log = facts.index, facts.log
     if rebuilt.summary().log_bytes < index.summary().log_bytes:
         yield f"{log.path}: damaged (it ends before the last fact in the index)"
     try:

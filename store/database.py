@@ -14,6 +14,8 @@ from store.errors import DamageError
 MAP_BYTES = 8 << 30
 PAGE_OF_KEYS = 256
 
+BAD_PAGE = lmdb.CorruptedError, lmdb.PageNotFoundError, lmdb.CursorFullError, lmdb.PanicError
+
 Transaction: TypeAlias = "lmdb.Transaction[bytes]"
 
 
@@ -67,7 +69,26 @@ class Database:
             yield from page
             if len(page) < PAGE_OF_KEYS:
                 return
+            if page[-1][0] < start:  # it would go round for ever
+                raise DamageError(f"{self.path}: damaged (its keys are out of order)")
             start = page[-1][0] + b"\0"
+
+    def verify(self, writing: bool) -> None:
+        """Visit every page. On a bad one this raises, or crashes: see store.examining."""
+        for name, table in self.tables.items():
+            with self.env.begin() as txn:
+                seen, last = 0, b""
+                for key, value in txn.cursor(table):
+                    if key <= last or txn.get(key, db=table) != value:
+                        raise DamageError(f"{self.path}: damaged (the keys of {name} are out of order)")
+                    seen, last = seen + 1, key
+                if seen != txn.stat(table)["entries"]:
+                    raise DamageError(f"{self.path}: damaged (keys of {name} are missing)")
+        if writing:
+            with self.env.begin(write=True) as txn:
+                for table in self.tables.values():
+                    txn.put(b"\xff", b"", db=table)
+                    txn.delete(b"\xff", db=table)
 
     def close(self) -> None:
         self.env.close()

@@ -1,6 +1,8 @@
 """What can be made again. Each value carries a stamp of its inputs; stale or damaged, it reads as absent."""
 
+import logging
 import shutil
+import zlib
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from pathlib import Path
@@ -10,6 +12,10 @@ from store.database import Database
 from store.disk import write_whole
 from store.errors import DamageError
 
+TABLES = ("values",)
+
+log = logging.getLogger(__name__)
+
 
 class Derived:
     """Small values go in LMDB. Large ones go in files, as a mapped page once read stays in memory."""
@@ -17,21 +23,26 @@ class Derived:
     def __init__(self, folder: Path) -> None:
         self._folder = folder
         try:
-            self._db = Database(folder, ["values"])
-        except DamageError:
+            self._db = Database(folder, TABLES)
+        except DamageError as damage:
+            log.warning("%s. Results will be made again", damage)
             shutil.rmtree(folder)
-            self._db = Database(folder, ["values"])
+            self._db = Database(folder, TABLES)
 
     def get(self, key: str, stamp: str) -> bytes | None:
-        return _fresh(self._db.get("values", key.encode()), stamp)
+        return _fresh(self._db.get("values", key.encode()), _tied(key, stamp))
 
     def has(self, key: str) -> bool:
         """Whether there is a value at all, however stale."""
         return self._db.get("values", key.encode()) is not None
 
+    def stamp_of(self, key: str) -> str:
+        """Empty if there is no value."""
+        return (self._db.get("values", key.encode()) or b"").partition(b" ")[0][8:].decode(errors="replace")
+
     def put(self, values: Iterable[tuple[str, str, bytes]]) -> None:
-        """Store each (key, stamp, value), in one transaction."""
-        sealed = [(key.encode(), _stamped(stamp, value)) for key, stamp, value in values]
+        """Store each (key, stamp, value), in one transaction. A generator runs with no other writer."""
+        sealed = ((key.encode(), _stamped(_tied(key, stamp), value)) for key, stamp, value in values)
         with self._db.env.begin(write=True) as txn:
             txn.cursor(self._db.tables["values"]).putmulti(sealed)
 
@@ -61,6 +72,11 @@ class Derived:
 
     def close(self) -> None:
         self._db.close()
+
+
+def _tied(key: str, stamp: str) -> str:
+    """So that a damaged key cannot give one frame the results of another."""
+    return f"{zlib.crc32(key.encode()):08x}{stamp}"
 
 
 def _stamped(stamp: str, value: bytes) -> bytes:

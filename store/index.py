@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from functools import lru_cache
 from itertools import islice
 from pathlib import Path
 
@@ -41,14 +42,22 @@ def _key(*parts: str) -> bytes:
     return "/".join(parts).encode()
 
 
+def _summary(sealed: bytes | None, where: Path) -> Summary:
+    return Summary(**json.loads(unseal(sealed, where))) if sealed else Summary()
+
+
+_shared_summary = lru_cache(1)(_summary)  # it is asked for many times a frame
+
+
 class Index:
     def __init__(self, folder: Path, durable: bool = True) -> None:
         self._db = Database(folder, TABLES, durable)
         self.path = self._db.path
+        self.damage: DamageError | None = None  # once met: callers pass over one bad item, a daemon must not
 
     def summary(self) -> Summary:
-        sealed = self._db.get("summary", b"summary")
-        return Summary(**json.loads(unseal(sealed, self.path))) if sealed else Summary()
+        """Its dictionaries are shared until the next commit, so they must not be changed."""
+        return Summary(**vars(_shared_summary(self._db.get("summary", b"summary"), self.path)))
 
     def fact(self, fact_id: str) -> Fact:
         with self._db.env.begin() as txn:
@@ -79,7 +88,10 @@ class Index:
 
     def standing(self, kind: str, key: str) -> Fact | None:
         fact_id = self._db.get("standing", _key(kind, key))
-        return self.fact(fact_id.decode()) if fact_id else None
+        fact = self.fact(fact_id.decode(errors="replace")) if fact_id else None
+        if fact and (fact.kind, fact.key) != (kind, key):
+            raise self._noted(DamageError(f"{self.path}: damaged (at {kind} {key})"))
+        return fact
 
     def standing_ids(self, kind: str) -> Iterator[str]:
         return (fact_id.decode() for _, fact_id in self._db.walk("standing", _key(kind, "")))
@@ -142,7 +154,7 @@ class Index:
 
     def add(self, facts: Iterable[Fact], log_bytes: int) -> None:
         """Take in the log's facts up to `log_bytes`. The caller holds the store's lock."""
-        summary, tables = self.summary(), self._db.tables
+        summary, tables = _summary(self._db.get("summary", b"summary"), self.path), self._db.tables
         summary.log_bytes = log_bytes
         with self._db.env.begin(write=True) as txn:
             for fact in facts:
@@ -157,6 +169,9 @@ class Index:
                         self._settle(txn, summary, touched.kind, touched.key)
             txn.put(b"summary", seal(to_json(vars(summary))), db=tables["summary"])
 
+    def verify(self, writing: bool) -> None:
+        self._db.verify(writing)
+
     def close(self) -> None:
         self._db.close()
 
@@ -164,8 +179,18 @@ class Index:
         where = f"{self.path}, fact {fact_id.decode(errors='replace')}"
         line = txn.get(fact_id, db=self._db.tables["facts"])
         if line is None:
-            raise DamageError(f"{where}: missing")
-        return Fact.decode(line, where)
+            raise self._noted(DamageError(f"{where}: missing"))
+        try:
+            fact = Fact.decode(line, where)
+        except DamageError as damage:
+            raise self._noted(damage) from None
+        if fact.id.encode() != fact_id:
+            raise self._noted(DamageError(f"{where}: damaged (another is in its place)"))
+        return fact
+
+    def _noted(self, damage: DamageError) -> DamageError:
+        self.damage = damage
+        return damage
 
     def _listed(self, txn: Transaction, table: str, prefix: bytes) -> list[Fact]:
         return [self._fact(txn, key[len(prefix) :]) for key, _ in self._db.under(txn, table, prefix)]

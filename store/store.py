@@ -2,19 +2,22 @@
 
 import json
 import stat
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Self
 
 from store.derived import Derived
-from store.disk import make_folder, write_whole
+from store.disk import make_folder, sync_folder, write_whole
 from store.errors import DamageError, LookbackError
 from store.facts import Facts
 from store.needs import unneeded
 from store.photos import Photos
 from store.records import ERASURE
+from store.using import using
 
 FORMAT = 1
 MARKER = "lookback-store.json"
+MARKING = json.dumps({"format": FORMAT}).encode()
 
 
 class Store:
@@ -22,11 +25,16 @@ class Store:
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
-        _claim(folder)
+        claim(folder)
         self._revived: set[str] = set()
         self.photos = Photos(folder / "photos", self._note_written)
-        self.facts = Facts(folder)
-        self.derived = Derived(folder / "derived")
+        with ExitStack() as stack:
+            stack.enter_context(using(folder))
+            self.facts = Facts(folder)
+            stack.callback(self.facts.index.close)
+            self.derived = Derived(folder / "derived")
+            stack.callback(self.derived.close)
+            self._opened = stack.pop_all()
 
     def __enter__(self) -> Self:
         return self
@@ -38,8 +46,7 @@ class Store:
                     for photo in unneeded(self.facts, self._revived):
                         self.photos.path(photo).unlink(missing_ok=True)
         finally:
-            self.derived.close()
-            self.facts.index.close()
+            self._opened.close()
 
     def _note_written(self, photo: str) -> None:
         """A photo is stored before it is known to be wanted. A purged one must not stay."""
@@ -52,7 +59,7 @@ def _kept_for_a_group(folder: Path) -> bool:
     return folder.is_dir() and folder.stat().st_mode & (stat.S_ISGID | stat.S_IRWXO) == stat.S_ISGID
 
 
-def _claim(folder: Path) -> None:
+def claim(folder: Path) -> None:
     """Make a new store, or make sure that an old one is of a format that this release reads."""
     marker = folder / MARKER
     if folder.is_file():
@@ -60,12 +67,17 @@ def _claim(folder: Path) -> None:
     make_folder(folder, mode=0o770 if _kept_for_a_group(folder.parent) else 0o700)  # photos are private
     names = {path.name for path in folder.iterdir() if not path.name.startswith(".")} - {"lost+found"}
     if MARKER not in names:
-        if "facts.log" in names:
+        if "facts.log" in names or {"index", "derived"} <= names:
             raise DamageError(f"{marker}: missing, so the format of this store is not known")
         if names and not marker.exists():
             raise LookbackError(f"{folder}: holds other files and is not a store. Name a new or empty folder")
-        write_whole(marker, json.dumps({"format": FORMAT}).encode())
+        write_whole(marker, MARKING)
     check_format(folder, marker.read_bytes(), marker)
+    if "facts.log" not in names:  # it is there before any photo, so that its loss is never a new store
+        if "photos" in names:
+            raise DamageError(f"{folder / 'facts.log'}: missing")
+        (folder / "facts.log").open("ab").close()
+        sync_folder(folder)
 
 
 def check_format(folder: Path, marking: bytes, marker: object) -> None:
@@ -73,6 +85,8 @@ def check_format(folder: Path, marking: bytes, marker: object) -> None:
         version = int(json.loads(marking)["format"])
     except (ValueError, KeyError, TypeError, OverflowError, RecursionError) as error:
         raise DamageError(f"{marker}: damaged") from error
+    if version < 1:
+        raise DamageError(f"{marker}: damaged")
     if version != FORMAT:
         raise LookbackError(
             f"{folder}: is a store of format {version}, and this release reads format {FORMAT}. "

@@ -59,6 +59,7 @@ def run(
     session.stop_on_signals()
     settings = session.settings
 
+    from firmware.daemon.recovering import in_sole_charge
     from firmware.daemon.running import Daemon, every, on_schedule
     from firmware.inbox.service import synced_folders
     from firmware.stick.service import copy_by_itself
@@ -66,6 +67,7 @@ def run(
     folders = synced_folders(settings.sync, session.settings_file, inbox, outbox)
     if outbox and not folders:
         raise click.UsageError("--outbox needs an inbox: give --inbox DIR.")
+    ended_well = click.get_current_context().with_resource(in_sole_charge(session.store_folder))
     if replay:
         from firmware.daemon import replaying
 
@@ -90,6 +92,8 @@ def run(
     if folders and replay:
         mode = folders.before(mode)
     daemon.run(mode, stick=partial(copy_by_itself, synced=folders), **(folders.services() if folders else {}))
+    if not session.store.facts.index.damage:
+        ended_well()
     click.echo(f"Stored {counted(daemon.capture.stored, 'new frame')}.")
     faults = daemon.device.faults.now()
     if once and not daemon.capture.stored:

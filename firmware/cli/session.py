@@ -1,6 +1,8 @@
 """What the options before a command mean. Each thing is opened only if the command asks for it."""
 
 import signal
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -10,12 +12,17 @@ import click
 from firmware.cores import usable_cores
 from firmware.feedback import Feedback
 from firmware.folders import default_model_folder, default_settings_file, default_store_folder
-from store.store import Store
+from store.database import BAD_PAGE
+from store.errors import DamageError
+from store.store import MARKER, Store
 
 if TYPE_CHECKING:
     from drivers.devices import Rig
     from firmware.analysis.analyst import Analyst
     from firmware.settings import Settings
+
+ADVICE = "Run `lookback check --repair`"
+_MENDABLE = MARKER, "facts.log", "index", "derived"
 
 
 class Session:
@@ -53,13 +60,26 @@ class Session:
 
     @cached_property
     def store(self) -> Store:
-        return self._ctx.with_resource(Store(self.store_folder))
+        return self._ctx.with_resource(_opened(self.store_folder))
 
     def analyst(self, fetch: bool = True) -> "Analyst":
         from firmware.analysis.analyst import Analyst
         from firmware.analysis.engine import Engine
 
         return Analyst(Engine(self.store, self.engine_name, self.feedback, self.model_folder, fetch))
+
+
+@contextmanager
+def _opened(folder: Path) -> Iterator[Store]:
+    try:
+        with Store(folder) as store:
+            yield store
+    except BAD_PAGE as error:
+        raise DamageError(f"{folder}: a database is damaged ({error}). {ADVICE}") from error
+    except DamageError as error:
+        if not str(error).startswith(tuple(str(folder / name) for name in _MENDABLE)):
+            raise
+        raise DamageError(f"{error}. {ADVICE}") from error
 
 
 paths_argument = click.argument(

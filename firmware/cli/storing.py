@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from firmware.cli.session import Session, paths_argument
+from firmware.cli.session import ADVICE, Session, paths_argument
 from store.errors import DamageError
 from store.names import counted
 from store.records import PLACE
@@ -45,23 +45,76 @@ def import_(session: Session, paths: tuple[Path, ...]) -> None:
 
 
 @click.command()
+@click.option("--repair", is_flag=True, help="Mend what can be mended. Damaged files are kept.")
 @click.pass_obj
-def check(session: Session) -> None:
+def check(session: Session, repair: bool) -> None:
     """Verify every fact and photo, and name any damage.
 
     \b
-    Example:
+    Examples:
       lookback --store /media/card/store check
+      lookback check --repair
     """
-    from store.check import find_damage
+    from store import repair as repairing
+    from store.examining import PHOTOS, examine
+    from store.log import Log
 
-    for damage in find_damage(session.store):
-        session.feedback.fail(DamageError(damage))
-    if not session.feedback.failures:
-        state = (
-            "no damage found" if session.store.facts.log.size() else "is a new store, with nothing to check"
+    folder, done = session.store_folder, list[str]()
+    if repair:
+        report = repairing.repair(folder)
+        done, faults, advice = (
+            report.done,
+            report.lost,
+            "`merge` a backup for what is still missing",
         )
-        click.echo(f"{session.store_folder}: {state}.")
+        for line in done:
+            click.echo(line)
+    else:
+        found = examine(folder)
+        faults, advice = found.lines(), ADVICE if found.faults.keys() - {PHOTOS} else ""
+    for fault in faults:
+        session.feedback.fail(DamageError(fault))
+    if faults and advice:
+        click.echo(f"{advice}.")
+    elif done:
+        click.echo(f"{folder}: repaired, with no fact lost.")
+    elif not faults:
+        is_new = not Log(folder / "facts.log").size()
+        click.echo(f"{folder}: {'is a new store, with nothing to check' if is_new else 'no damage found'}.")
+
+
+@click.command()
+@click.argument("target", type=click.Path(path_type=Path))
+@click.pass_obj
+def backup(session: Session, target: Path) -> None:
+    """Copy the store to a folder, even while the daemon runs.
+
+    Run again, it brings that backup up to date.
+
+    \b
+    Example:
+      lookback backup /media/disk/lookback-backup
+    """
+    from firmware.upkeep.backups import back_up
+
+    held = back_up(session.store, target, session.feedback)
+    click.echo(f"{target} holds {counted(held['fact'], 'fact')} and {counted(held['photo'], 'photo')}.")
+
+
+@click.command()
+@click.argument("source", type=click.Path(path_type=Path), metavar="BACKUP")
+@click.pass_obj
+def restore(session: Session, source: Path) -> None:
+    """Make a new or empty store the same as a backup.
+
+    \b
+    Example:
+      lookback --store new-store restore /media/disk/lookback-backup
+    """
+    from firmware.upkeep import backups
+
+    taken = backups.restore(source, session.store_folder, session.feedback)
+    click.echo(f"Restored {counted(taken['fact'], 'fact')} and {counted(taken['photo'], 'photo')}.")
 
 
 @click.command()
@@ -81,4 +134,4 @@ def model(session: Session) -> None:
     click.echo(f"The model is ready: {find(session.model_folder, fetch=True)}")
 
 
-COMMANDS = [import_, check, model]
+COMMANDS = [import_, check, backup, restore, model]

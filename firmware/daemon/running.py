@@ -22,6 +22,7 @@ from firmware.daemon.workers import Workers
 from firmware.feedback import StoppedError
 from firmware.settings import Settings
 from firmware.settings_file import change
+from store.database import BAD_PAGE
 from store.errors import LookbackError
 
 IDLE_S = 1.0  # how soon an idle daemon sees what another process has put in the store
@@ -125,6 +126,8 @@ class Daemon:
 
     def _keep_state(self, stored_last: Event) -> None:
         while not stored_last.wait(IDLE_S):
+            if damage := self.store.facts.index.damage:
+                raise damage  # the next start repairs it
             self.capture.has_room()
             self.publish()
         self.publish()
@@ -156,7 +159,7 @@ class Daemon:
                     faults.begin("model", f"frames are being stored, and will be analysed later: {error}")
                     stored_last.wait(MODEL_RETRY_S)
                     self._backlog.start_again()
-                except StoppedError:
+                except (StoppedError, *BAD_PAGE):
                     raise
                 except Exception as error:
                     if not self.rig.clock.live:

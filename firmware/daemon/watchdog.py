@@ -8,6 +8,7 @@ import time
 from contextlib import suppress
 
 PROVING_S = 3.0  # so that a release which dies on its first photo is not taken for a good one
+LONGEST_REPAIR_S = 4 * 3600
 
 log = logging.getLogger(__name__)
 
@@ -29,6 +30,10 @@ class Watchdog:
                 "READY=1\nWATCHDOG=1\nSTATUS=Running"
                 + "".join(f"; {part} needs attention" for part in faults)
             )
+
+    def allow_for_repair(self) -> None:
+        """systemd would otherwise cut the check of a large store short at every start."""
+        self._send(f"EXTEND_TIMEOUT_USEC={LONGEST_REPAIR_S * 10**6}\nSTATUS=Checking the store")
 
     def _send(self, state: str) -> None:
         if self._address:

@@ -1,6 +1,5 @@
 """Writing a bundle: facts and photos as plain files, which `merge` takes in."""
 
-import json
 import secrets
 import zipfile
 from collections import Counter
@@ -19,10 +18,9 @@ from store.needs import deleted_photos, unneeded
 from store.records import CLASS, ERASURE, LESSON, PLACE, VIEW, fate_of, listing_of, shots_in
 from store.register import Roll
 from store.source import BUNDLE_MARKER, SUFFIX, Source, opened, photo_name
-from store.store import FORMAT, MARKER, Store
+from store.store import MARKER, MARKING, Store
 
 FACTS_PER_FILE = 20_000  # far below the 4 GB of a file on FAT
-MARKING = json.dumps({"format": FORMAT}).encode()
 TEACHING = (
     *(kind for name in (CLASS, PLACE) for kind in (name, fate_of(name), listing_of(name))),
     *(records.MOVING, records.GREEN, records.RIG, records.SITE, records.REFUSAL, records.UNLEARNED, UNDO),
@@ -126,11 +124,11 @@ def _write_folder(
             for fact in chain([first], islice(new, FACTS_PER_FILE - 1)):
                 file.write(_line(fact))
                 written["fact"] += 1
-    _erase(store, target, set(photos))
+    erase_purged(store, target, set(photos))
     return written
 
 
-def _erase(store: Store, target: Path, wanted: set[str]) -> None:
+def erase_purged(store: Store, target: Path, wanted: set[str]) -> None:
     """Purged photos leave the bundle too, but not one that another device has taught with unknown to us."""
     purged = {fact.key for fact in store.facts.all(ERASURE)} - wanted
     if purged := {photo for photo in purged if (target / photo_name(photo)).exists()}:
