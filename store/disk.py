@@ -2,10 +2,15 @@
 
 import os
 import secrets
-from collections.abc import Iterator
-from contextlib import contextmanager
+import shutil
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
+
+PARTIAL = ".{}.part"
+UNPACKED = ".unpacked-{}"
 
 
 def sync_folder(folder: Path) -> None:
@@ -26,21 +31,66 @@ def make_folder(folder: Path, mode: int = 0o777) -> None:
 
 
 @contextmanager
-def replacing(path: Path) -> Iterator[BinaryIO]:
-    """A file that takes the place of `path` once the block has ended and all of it is on disk."""
+def _claim(path: Path, wait: bool) -> Iterator[bool]:
+    """A lock that ends with its process. Gives whether it is held: some file systems have no locks."""
+    with ExitStack() as stack:
+        held = False
+        if sys.platform != "win32":
+            import fcntl
+
+            with suppress(OSError):
+                stack.callback(os.close, descriptor := os.open(path, os.O_RDONLY | os.O_NONBLOCK))
+                fcntl.flock(descriptor, fcntl.LOCK_EX | (0 if wait else fcntl.LOCK_NB))
+                held = True
+        yield held
+
+
+def _remove(path: Path) -> None:
+    if path.is_dir():
+        shutil.rmtree(path)
+    else:
+        path.unlink(missing_ok=True)
+
+
+@contextmanager
+def temporary(folder: Path, form: str, make: Callable[[Path], None]) -> Iterator[Path]:
+    """A new PARTIAL file or UNPACKED folder, which goes when the block ends and which `sweep` spares."""
+    while True:
+        make(path := folder / form.format(secrets.token_hex(8)))
+        with _claim(path, wait=True):
+            if path.exists():  # else it was swept just before it was claimed
+                try:
+                    yield path
+                finally:
+                    _remove(path)
+                return
+
+
+def sweep(folder: Path) -> None:
+    """Remove the temporaries of writers that died. What cannot be removed waits for a next time."""
+    for form in (PARTIAL, UNPACKED):
+        for path in folder.glob(form.format("[0-9a-f]" * 16)):
+            with suppress(OSError), _claim(path, wait=False) as is_dead:
+                if is_dead:
+                    _remove(path)
+
+
+@contextmanager
+def replacing(path: Path, scratch: Path | None = None) -> Iterator[BinaryIO]:
+    """A file that takes the place of `path` once the block has ended and all of it is on disk.
+
+    Until then it is in `scratch`, or else beside `path`.
+    """
     make_folder(path.parent)
-    partial = path.with_name(f".{secrets.token_hex(8)}.part")
-    try:
-        with partial.open("xb") as file:
+    with temporary(scratch or path.parent, PARTIAL, lambda new: new.touch(exist_ok=False)) as partial:
+        with partial.open("r+b") as file:
             yield file
             file.flush()
             os.fsync(file.fileno())
         partial.replace(path)
-    finally:
-        partial.unlink(missing_ok=True)
     sync_folder(path.parent)
 
 
-def write_whole(path: Path, data: bytes) -> None:
-    with replacing(path) as file:
+def write_whole(path: Path, data: bytes, scratch: Path | None = None) -> None:
+    with replacing(path, scratch) as file:
         file.write(data)

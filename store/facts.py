@@ -1,6 +1,7 @@
 """Committing facts: first to the log, then to the index, under one lock for all processes."""
 
 import logging
+import os
 import secrets
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -9,6 +10,7 @@ from itertools import islice, takewhile
 from pathlib import Path
 from threading import RLock
 
+from store.disk import sweep, sync_folder
 from store.errors import DamageError, LookbackError
 from store.fact import Draft, Fact
 from store.index import Index, Summary
@@ -33,6 +35,8 @@ class Facts:
     def __init__(self, folder: Path) -> None:
         self.log = Log(folder / "facts.log")
         self.photos = Photos(folder / "photos")  # only to see which are there
+        self._folder, self._has_written = folder, False
+        self._had_index = any(path.stat().st_size for path in folder.glob("index/data.mdb"))
         self.index = Index(folder / "index")
         self._lock_path = folder / "facts.lock"
         self._threads = RLock()
@@ -47,6 +51,8 @@ class Facts:
         """Once this returns, the facts outlast a power cut. Any photo they name must be stored already."""
         with self.locked():
             summary = self._catch_up()
+            if not action and (same := self._same_frame(drafts)):
+                return [same]
             drafts = [*drafts, *(self._ties(drafts) if action else ())]
             ids = [Fact.make_id(summary.counter + 1 + i, self._writer) for i in range(len(drafts))]
             action_id = (action.id or ids[0]) if action else None
@@ -56,7 +62,7 @@ class Facts:
             ]
             if action and summary.counts.get(PRUNED):
                 self._check_photos(facts)
-            self.index.add(facts, self.log.append(facts, summary.log_bytes))
+            self._write(facts, summary)
         if action:
             action.id = action_id
         return facts
@@ -67,8 +73,30 @@ class Facts:
             summary = self._catch_up()
             new = {fact.id: replace(fact, merged=True) for fact in facts if not self.index.find(fact.id)}
             if taken := list(new.values()):
-                self.index.add(taken, self.log.append(taken, summary.log_bytes))
+                self._write(taken, summary)
         return taken
+
+    def _write(self, facts: Sequence[Fact], summary: Summary) -> None:
+        if not self._has_written:
+            self._tidy()
+            self._has_written = True
+        self.index.add(facts, self.log.append(facts, summary.log_bytes))
+
+    def _tidy(self) -> None:
+        """Clear up after writers that died, and sync the names that they, and LMDB, did not."""
+        sweep(self._folder)
+        sweep(self.photos.folder)
+        for folder, _, _ in os.walk(self._folder / "derived"):
+            sweep(Path(folder))
+        for each in filter(Path.is_dir, (self._folder, self.photos.folder, self.index.path.parent)):
+            sync_folder(each)
+
+    def _same_frame(self, drafts: Sequence[Draft]) -> Fact | None:
+        """Two replays or imports at once can each find that one frame is new."""
+        if len(drafts) != 1 or drafts[0].kind != FRAME:
+            return None
+        standing = self.get(FRAME, drafts[0].key)
+        return standing if standing and standing.value == drafts[0].value else None
 
     def _check_photos(self, facts: Sequence[Fact]) -> None:
         """A prune may have taken a photo between its reading and this commit."""
@@ -108,19 +136,21 @@ class Facts:
     @contextmanager
     def locked(self) -> Iterator[None]:
         """Keeps out all other writers. The thread that holds it can still commit."""
-        from filelock import FileLock  # slow to import, and commands that only read never need it
+        from filelock import lock_descriptor, unlock_descriptor  # slow to import, and readers never need it
 
         with self._threads:
             if self._held:
                 yield
                 return
-            # The service and the owner's commands are different users in one group.
-            with FileLock(self._lock_path, mode=0o660).acquire(poll_interval=0.002):
+            # A FileLock would cost a quarter of the commit.
+            with self._lock_path.open("ab", buffering=0) as file:
+                lock_descriptor(file.fileno(), poll_interval=0.002)
                 self._held = True
                 try:
                     yield
                 finally:
                     self._held = False
+                    unlock_descriptor(file.fileno())
 
     def _catch_up(self) -> Summary:
         """Index what a writer logged just before it died, or the whole log if the index is lost."""
@@ -130,9 +160,11 @@ class Facts:
             raise LookbackError(f"{self.log.path}: damaged (cut short, {size} of {summary.log_bytes} bytes)")
         if size == summary.log_bytes:
             return summary
-        if summary.log_bytes == 0:
+        self.log.sync()  # the index must never hold what a power cut could yet take from the log
+        if is_rebuild := not self._had_index and summary.log_bytes == 0:
             log.warning("%s is missing or empty; rebuilding it from %s", self.index.path, self.log.path)
-        lines = self.log.read(summary.log_bytes)
+        # With no index to say how far the log had come, a bad last line counts as damage.
+        lines = (self.log.read if is_rebuild else self.log.read_untorn)(summary.log_bytes)
         while batch := list(islice(lines, FACTS_PER_TRANSACTION)):
             for line, _ in batch:
                 if isinstance(line, DamageError):

@@ -1,12 +1,16 @@
 """The append-only log: one checksummed line of JSON a fact. The index can be rebuilt from it."""
 
+import logging
 import os
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from store.disk import sync_folder
+from store.checksum import digest
+from store.disk import sync_folder, write_whole
 from store.errors import DamageError
 from store.fact import Fact
+
+log = logging.getLogger(__name__)
 
 
 class Log:
@@ -31,8 +35,24 @@ class Log:
                     yield damage, start + len(line)
                 start += len(line)
 
+    def read_untorn(self, start: int) -> Iterator[tuple[Fact | DamageError, int]]:
+        """As `read`, without bad lines at the very end: a power cut can leave any bytes in a last write."""
+        held: list[tuple[Fact | DamageError, int]] = []
+        for line in self.read(start):
+            held.append(line)
+            if isinstance(line[0], Fact):
+                yield from held
+                held.clear()
+
+    def sync(self) -> None:
+        with self.path.open("ab") as file:
+            os.fsync(file.fileno())
+        sync_folder(self.path.parent)
+
     def append(self, facts: Sequence[Fact], at: int) -> int:
         """Write durably after the last whole line, which ends at `at`. Returns the new end."""
+        if self.size() > at:
+            self._set_aside(at)
         with self.path.open("ab") as file:
             file.truncate(at)
             written = file.write(b"".join(fact.encode() + b"\n" for fact in facts))
@@ -41,3 +61,12 @@ class Log:
         if at == 0:
             sync_folder(self.path.parent)
         return at + written
+
+    def _set_aside(self, at: int) -> None:
+        """Half a line was never a fact. A whole bad line may have been, so it is kept."""
+        with self.path.open("rb") as file:
+            file.seek(at)
+            tail = file.read()
+        if b"\n" in tail:
+            write_whole(kept := self.path.with_name(f"torn-{digest(at, tail.hex())}.log"), tail)
+            log.warning("%s: ended in an unfinished write, which is now in %s", self.path, kept.name)

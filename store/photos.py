@@ -4,7 +4,7 @@ import hashlib
 from collections.abc import Callable
 from pathlib import Path
 
-from store.disk import write_whole
+from store.disk import sync_folder, write_whole
 from store.errors import DamageError
 
 
@@ -20,8 +20,10 @@ class Photos:
         photo = hashlib.sha256(jpeg).hexdigest()
         path = self.path(photo)
         if not path.exists() or path.read_bytes() != jpeg:
-            write_whole(path, jpeg)
+            write_whole(path, jpeg, self.folder)  # one folder to sweep, however many photos
             self._on_written(photo)
+        else:
+            sync_folder(path.parent)  # whoever put it there may have died before this
         return photo
 
     def get(self, photo: str) -> bytes:

@@ -4,9 +4,9 @@ import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path, PureWindowsPath
-from tempfile import TemporaryDirectory
 from zipfile import ZIP_DEFLATED, ZIP_STORED, ZipFile, ZipInfo
 
+from store.disk import UNPACKED, sweep, temporary
 from store.errors import BadFileError
 from store.formats.files import MAX_FILE_BYTES, MEGABYTE, blaming, check_file
 
@@ -30,7 +30,8 @@ def holds(path: Path, name: str) -> bool:
 @contextmanager
 def unpacked(path: Path, scratch: Path) -> Iterator[Path]:
     check_file(path, MAX_BYTES)
-    with TemporaryDirectory(prefix=".unpacked-", dir=scratch) as folder:
+    sweep(scratch)
+    with temporary(scratch, UNPACKED, lambda new: new.mkdir(0o770)) as folder:
         with blaming(path, _DAMAGED), ZipFile(path) as archive:
             members = [each for each in archive.infolist() if not each.filename.endswith(("/", "\\"))]
             _check(path, members, shutil.disk_usage(folder).free)
@@ -39,7 +40,7 @@ def unpacked(path: Path, scratch: Path) -> Iterator[Path]:
                 target.parent.mkdir(parents=True, exist_ok=True)
                 with archive.open(member) as source, target.open("xb") as file:  # never a link
                     shutil.copyfileobj(source, file)  # zipfile stops at the size that was declared
-        yield Path(folder)
+        yield folder
 
 
 def _check(path: Path, members: list[ZipInfo], free_bytes: int) -> None:
