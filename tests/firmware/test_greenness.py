@@ -23,8 +23,7 @@ from firmware.season.stations import frames_of, note_station
 from store.fact import Draft
 from store.records import FRAME, PRUNED
 from store.store import Store
-
-from .conftest import Lookback
+from tests.firmware.conftest import Lookback
 
 AUTUMN, TREE, SIZE = Autumn(), CLASSES.index("tree"), (640, 480)
 TIMES = list(AUTUMN.times(80, 1))
