@@ -34,7 +34,7 @@ def status(session: Session, as_json: bool) -> None:
         "lessons": facts.count(LESSON),
         "places": Roll(facts, PLACE).count(),
     }
-    counts["pending"] = sum(1 for _ in Results(session.store, session.engine_name).pending())
+    counts["pending"] = Results(session.store, session.engine_name).count_pending()
     lines = [f"{name:9}{value}" for name, value in {"store": session.store_folder, **counts}.items()]
     lines += [f"{name:9}{value}" for name, value in _of_daemon(session.store_folder)]
     click.echo(json.dumps(counts) if as_json else "\n".join(lines))
