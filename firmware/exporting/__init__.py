@@ -33,8 +33,7 @@ def export(analyst: Analyst, folder: Path) -> int:
 def write_export(frames: Frames, path: Path, extras: Extras, is_own: bool = False) -> Folder:
     with exporting_to(path, frames.store, frames.analyst.engine.feedback, is_own) as folder:
         seen = write_frames(frames, folder)
-        if seen.has_moving_camera:
-            write_journeys(frames, folder, seen.doubtful_visits)
+        write_journeys(seen.journeys, frames.revision, folder, seen.doubtful_visits)
         if frames.store.facts.count(STATION):
             from firmware.exporting.seasons import write_seasons
 

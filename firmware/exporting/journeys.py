@@ -7,8 +7,7 @@ from html import escape
 
 from firmware.exporting.folder import Folder
 from firmware.exporting.sheets import Row, position_cells, rounded, table_if_any, time_cells, yes_or_no
-from firmware.frames.routes import Arrival, Route, arrivals, routes
-from firmware.frames.selecting import Frames
+from firmware.frames.routes import Arrival, Journeys, Route
 
 ROUTE_COLUMNS = (
     *("route", "start", "end", "time_trusted", "frames", "length_m", "green_view", "sky_share"),
@@ -34,13 +33,11 @@ ARRIVAL_COLUMNS = (
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 
 
-def write_journeys(frames: Frames, folder: Folder, doubtful: set[str]) -> None:
+def write_journeys(journeys: Journeys, revision: str, folder: Folder, doubtful: set[str]) -> None:
     """`doubtful` has the keys of the visits whose times are."""
-    found, arrived = routes(frames), arrivals(frames)
+    found, arrived = journeys.routes(), journeys.arrivals
     numbered = list(enumerate(found, 1))
-    table_if_any(
-        folder, "routes", ROUTE_COLUMNS, ([n, *_route_row(each), frames.revision] for n, each in numbered)
-    )
+    table_if_any(folder, "routes", ROUTE_COLUMNS, ([n, *_route_row(each), revision] for n, each in numbered))
     table_if_any(
         folder, "route_points", POINT_COLUMNS, (row for each in numbered for row in _point_rows(*each))
     )

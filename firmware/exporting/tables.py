@@ -14,6 +14,7 @@ from firmware.exporting.sheets import (
     time_cells,
     yes_or_no,
 )
+from firmware.frames.routes import Journeys
 from firmware.frames.selecting import Frame, Frames
 from store.names import counted
 
@@ -40,12 +41,12 @@ _visit_row = itemgetter(*map((*FRAME_COLUMNS, "view", "note").index, VISIT_COLUM
 class Seen:
     """What the pass over the frames saves other files from looking for."""
 
-    has_moving_camera: bool = False
+    journeys: Journeys
     doubtful_visits: set[str] = field(default_factory=set)  # their frames' keys
 
 
 def write_frames(frames: Frames, folder: Folder) -> Seen:
-    seen = Seen()
+    seen = Seen(Journeys(frames))
     with (
         mapped_table(folder, "frames", FRAME_COLUMNS) as add_frame,
         mapped_table(folder, "visits", VISIT_COLUMNS) as add_visit,
@@ -53,7 +54,7 @@ def write_frames(frames: Frames, folder: Folder) -> Seen:
     ):
         for frame in frames.with_progress("Exporting"):
             add_frame(row := _frame_row(frame))
-            seen.has_moving_camera |= "station" not in frame.shot
+            seen.journeys.add(frame)
             if frame.is_visit and frame.is_time_doubtful:
                 seen.doubtful_visits.add(frame.fact.key)
             if frame.is_visit:

@@ -71,36 +71,40 @@ class _Seen:
     is_time_doubtful: bool
 
 
-def routes(frames: Frames) -> list[Route]:
-    """Oldest first. A camera that stayed where it was has none."""
-    green, sky, rig = (list(classes_in(frames.store.facts, role).values()) for role in (GREEN, SKY, RIG))
-    green, sky = ([name for name in names if name not in rig] for names in (green, sky))
-    cameras: dict[tuple[str, bool], list[_Seen]] = defaultdict(list)
-    for frame in frames:
-        if frame.time and "station" not in frame.shot:
-            point = Point(frame.fact.key, frame.time, frame.position, *_shares(frame, green, sky, rig))
-            wander_m = min(max(frame.shot.get("accuracy_m", 0.0), WANDER_M), MOST_WANDER_M)
-            cameras[_camera(frame)].append(
-                _Seen(
-                    point, wander_m, frame.pose.hfov_deg, frame.pose.angles_deg()[0], frame.is_time_doubtful
-                )
-            )
-    found = [_route(run, green, sky, rig) for seen in cameras.values() for run in _runs(seen)]
-    moved = (route for route in found if route.length_m != 0)
-    return sorted(moved, key=lambda route: route.points[0].time.utctimetuple())
+class Journeys:
+    """Routes and arrivals, from frames that are added oldest first. A fixed camera has neither."""
 
+    def __init__(self, frames: Frames) -> None:
+        green, sky, rig = (list(classes_in(frames.store.facts, role).values()) for role in (GREEN, SKY, RIG))
+        green, sky = ([name for name in names if name not in rig] for names in (green, sky))
+        self._roles = green, sky, rig
+        self._seen: dict[tuple[str, bool], list[_Seen]] = defaultdict(list)  # by camera
+        self._latest: dict[tuple[str, bool], tuple[int, bool]] = {}  # its arrival, and whether it has left
+        self.arrivals: list[Arrival] = []  # one for each run of frames at a known place
 
-def arrivals(frames: Frames) -> list[Arrival]:
-    """One for each run of frames at a known place, oldest first. A fixed camera never arrives."""
-    found: list[Arrival] = []
-    latest: dict[tuple[str, bool], tuple[int, bool]] = {}  # by camera: its arrival, and whether it has left
-    for frame in frames:
+    def add(self, frame: Frame) -> None:
         if "station" in frame.shot:
-            continue
-        at, has_left = latest.get(camera := _camera(frame), (-1, True))
+            return
+        self._note_place(frame, camera := _camera(frame))
+        if frame.time:
+            point = Point(frame.fact.key, frame.time, frame.position, *_shares(frame, *self._roles))
+            wander_m = min(max(frame.shot.get("accuracy_m", 0.0), WANDER_M), MOST_WANDER_M)
+            pose = frame.pose
+            self._seen[camera].append(
+                _Seen(point, wander_m, pose.hfov_deg, pose.angles_deg()[0], frame.is_time_doubtful)
+            )
+
+    def routes(self) -> list[Route]:
+        """Oldest first. A camera that stayed where it was has none."""
+        found = [_route(run, *self._roles) for seen in self._seen.values() for run in _runs(seen)]
+        moved = (route for route in found if route.length_m != 0)
+        return sorted(moved, key=lambda route: route.points[0].time.utctimetuple())
+
+    def _note_place(self, frame: Frame, camera: tuple[str, bool]) -> None:
+        found, (at, has_left) = self.arrivals, self._latest.get(camera, (-1, True))
         if not (frame.placed and frame.place):
-            latest[camera] = at, True
-            continue
+            self._latest[camera] = at, True
+            return
         last = found[at] if at >= 0 and found[at].place_id == frame.placed.place else None
         apart_s = (frame.time - last.left).total_seconds() if last and last.left and frame.time else None
         if last and apart_s is not None and apart_s <= (AWAY_S if has_left else GAP_S):
@@ -112,8 +116,22 @@ def arrivals(frames: Frames) -> list[Arrival]:
                     frame.place, frame.placed.place, frame.fact.key, frame.time, frame.position, frame.time
                 )
             )
-        latest[camera] = at, False
-    return found
+        self._latest[camera] = at, False
+
+
+def journeys_of(frames: Frames) -> Journeys:
+    journeys = Journeys(frames)
+    for frame in frames:
+        journeys.add(frame)
+    return journeys
+
+
+def routes(frames: Frames) -> list[Route]:
+    return journeys_of(frames).routes()
+
+
+def arrivals(frames: Frames) -> list[Arrival]:
+    return journeys_of(frames).arrivals
 
 
 def _camera(frame: Frame) -> tuple[str, bool]:

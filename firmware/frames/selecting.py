@@ -10,6 +10,7 @@ from typing import Any
 from firmware.analysis.analyst import Analyst
 from firmware.analysis.labelling import class_names
 from firmware.analysis.results import FLAGS, LABELS
+from firmware.analysis.results import PLACE as PLACE_PART
 from firmware.frames.north import Bearing, bearing, declination
 from firmware.frames.shots import calibration_of, measured_bearing, pose_of, pose_under
 from firmware.frames.timekeeping import mended, time_of
@@ -88,7 +89,7 @@ class Frames:
             self.classes, self._place_name = class_names(self.store), cache(Register(facts, PLACE).name)
             if (self.stamps, self.revision) == (results.stamps(), revision_of(self.store)):
                 break
-        rows = zip(ids, places_of(results, self.stamps, ids), strict=True)
+        rows = zip(ids, places_of(results, {PLACE_PART: self.stamps[PLACE_PART]}, ids), strict=True)
         only = self.selection.place
         self._rows = [
             (each, placed) for each, placed in rows if not only or (placed and placed.place == only)
@@ -140,7 +141,7 @@ class Frames:
     def _frame(self, fact: Fact, placed: Placed | None) -> Frame:
         store, shot, engine = self.store, fact.value, self.analyst.engine
         result, tracked = (
-            engine.results.get(fact.id, self.stamps),
+            engine.results.get(fact.id, {part: self.stamps[part] for part in (LABELS, FLAGS)}),
             (_tracked(store, fact) if self._any_tracked else {}),
         )
         time, position = _time(store, shot, tracked), tracked.get("position", shot.get("position"))

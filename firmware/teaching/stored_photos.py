@@ -3,16 +3,20 @@
 from functools import cached_property
 from pathlib import PurePath
 
+from firmware.frames.finding import frames_naming
 from store.errors import BadFileError
 from store.formats.files import name_key
 from store.formats.voc import PHOTOS, FoundVoc
 from store.records import FRAME, LESSON, PRUNED, Shot, shots_in
 from store.store import Store
 
+MOST_SEARCHES = 20  # for more photos it is quicker to list every frame once
+
 
 class StoredPhotos:
     def __init__(self, store: Store) -> None:
         self._facts, self._photos = store.facts, store.photos
+        self._searches = 0
 
     def named(self, found: FoundVoc) -> Shot:
         shots = list(self._by_name.get(name_key(found.mask.stem), {}).values())
@@ -31,8 +35,13 @@ class StoredPhotos:
 
     def taken(self, jpeg_digest: str) -> Shot | None:
         """What a device measured, if it took this photo."""
-        may_be = self._photos.path(jpeg_digest).exists() or self._facts.count(PRUNED)
-        fact_id = self._taken.get(jpeg_digest[:16]) if may_be else None
+        if not (self._photos.path(jpeg_digest).exists() or self._facts.count(PRUNED)):
+            return None
+        self._searches += 1
+        if self._searches <= MOST_SEARCHES:
+            shots = (fact.value for fact in frames_naming(self._facts, jpeg_digest))
+            return next((shot for shot in shots if "moment" in shot and shot["photo"] == jpeg_digest), None)
+        fact_id = self._taken.get(jpeg_digest[:16])
         return self._facts.index.fact(fact_id).value if fact_id else None
 
     @cached_property
