@@ -1,4 +1,4 @@
-"""The long form of tests/durability: kills and power cuts. Run it as `python -m bench.durability`."""
+"""The long form of tests/durability: kills, power cuts and bad disks. Run `python -m bench.durability`."""
 
 import argparse
 import logging
@@ -6,7 +6,7 @@ from collections import Counter
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from tests.durability import jobs, kills, power
+from tests.durability import jobs, kills, mounts, power
 
 
 def main() -> None:
@@ -26,6 +26,7 @@ def main() -> None:
             print(f"{job:9}{dict(by_kills)}  {dict(by_cuts)}", flush=True)
             killed, cut = killed + by_kills, cut + by_cuts
     print(f"Nothing was lost or doubled: {dict(killed)}  {dict(cut)}")
+    print(f"Full, read-only and pulled file systems: {mounts.why_not() or mounts.in_namespace(stride=1)}")
 
 
 if __name__ == "__main__":

@@ -1,5 +1,6 @@
 """Writes that a power cut leaves either whole or not there."""
 
+import errno
 import os
 import secrets
 import shutil
@@ -11,6 +12,8 @@ from typing import BinaryIO
 
 PARTIAL = ".{}.part"
 UNPACKED = ".unpacked-{}"
+FULL_BELOW_BYTES = 1 << 20
+LMDB_LOCK_BYTES = 8192
 
 
 def sync_folder(folder: Path) -> None:
@@ -89,6 +92,26 @@ def replacing(path: Path, scratch: Path | None = None) -> Iterator[BinaryIO]:
             os.fsync(file.fileno())
         partial.replace(path)
     sync_folder(path.parent)
+
+
+def allot_lock(database: Path) -> None:
+    """LMDB maps a lock file with no blocks of its own, and touching that on a full disk is a SIGBUS."""
+    make_folder(database)
+    lock = database / "lock.mdb"
+    if (lacking := LMDB_LOCK_BYTES - (lock.stat().st_size if lock.exists() else 0)) > 0:
+        with lock.open("ab") as file:
+            file.write(bytes(lacking))
+
+
+@contextmanager
+def telling_if_full(path: Path) -> Iterator[None]:
+    """LMDB calls a write that only partly fits an I/O error, which would read as a failing card."""
+    try:
+        yield
+    except Exception as error:
+        if os.strerror(errno.EIO) in str(error) and shutil.disk_usage(path.parent).free < FULL_BELOW_BYTES:
+            raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC), str(path)) from error
+        raise
 
 
 def write_whole(path: Path, data: bytes, scratch: Path | None = None) -> None:

@@ -10,7 +10,7 @@ from itertools import islice, takewhile
 from pathlib import Path
 from threading import RLock
 
-from store.disk import sweep, sync_folder
+from store.disk import allot_lock, sweep, sync_folder, telling_if_full
 from store.errors import DamageError, LookbackError
 from store.fact import Draft, Fact
 from store.index import Index, Summary
@@ -20,6 +20,7 @@ from store.records import CLASS, FRAME, PLACE, PRUNED, fate_of, shots_in
 
 FACTS_PER_TRANSACTION = 2000  # bounds memory while an index is rebuilt
 FACTS_PER_READ = 64
+NEW_INDEX_BYTES = 8192  # LMDB's two header pages, which hold no fact
 
 log = logging.getLogger(__name__)
 
@@ -33,11 +34,18 @@ class Action:
 
 class Facts:
     def __init__(self, folder: Path) -> None:
+        if folder.is_dir() and not os.access(folder, os.W_OK):  # even a reader writes to LMDB's lock file
+            raise LookbackError(
+                f"{folder}: is read-only. To get at what it holds, copy it or `merge` it into a new store"
+            )
         self.log = Log(folder / "facts.log")
         self.photos = Photos(folder / "photos")  # only to see which are there
         self._folder, self._has_written = folder, False
         self._had_index = any(path.stat().st_size for path in folder.glob("index/data.mdb"))
-        self.index = Index(folder / "index")
+        for database in ("index", "derived"):
+            allot_lock(folder / database)
+        with telling_if_full(folder / "index"):
+            self.index = self._open_index(folder / "index")
         self._lock_path = folder / "facts.lock"
         self._threads = RLock()
         self._held = False
@@ -46,6 +54,15 @@ class Facts:
         if self.log.size() > self.index.summary().log_bytes:
             with self.locked():
                 self._catch_up()
+
+    def _open_index(self, folder: Path) -> Index:
+        try:
+            return Index(folder)
+        except DamageError:
+            if self.log.size() or (folder / "data.mdb").stat().st_size >= NEW_INDEX_BYTES:
+                raise
+        (folder / "data.mdb").unlink()  # a new store's, whose first write was cut short
+        return Index(folder)
 
     def commit(self, drafts: Sequence[Draft], action: Action | None = None) -> list[Fact]:
         """Once this returns, the facts outlast a power cut. Any photo they name must be stored already."""
@@ -143,7 +160,7 @@ class Facts:
                 yield
                 return
             # A FileLock would cost a quarter of the commit.
-            with self._lock_path.open("ab", buffering=0) as file:
+            with self._lock_path.open("ab", buffering=0) as file, telling_if_full(self.index.path):
                 lock_descriptor(file.fileno(), poll_interval=0.002)
                 self._held = True
                 try:

@@ -1,5 +1,6 @@
 """Zips of lessons, unpacked within limits into a folder that is then removed."""
 
+import math
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -51,7 +52,7 @@ def _check(path: Path, members: list[ZipInfo], free_bytes: int) -> None:
     if total > limit:
         raise BadFileError(path, f"unpacks to more than its limit of {limit // MEGABYTE} MB")
     if 2 * total > free_bytes:
-        raise BadFileError(path, f"needs {2 * total // MEGABYTE} MB free in the store")
+        raise BadFileError(path, f"needs {math.ceil(2 * total / MEGABYTE)} MB free in the store")
     for member in members:
         name = PureWindowsPath(member.filename)
         if name.anchor or ".." in name.parts:

@@ -3,7 +3,7 @@
 import json
 import shutil
 from collections import Counter
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from threading import Event, Thread
 from unittest.mock import patch
@@ -26,6 +26,10 @@ from store.fact import Draft, Fact
 from store.facts import Facts
 from store.records import FRAME, LESSON, content_of
 from store.store import Store
+
+
+class PassedOverError(Exception):
+    """A job went on past a file that it could not take, and said so."""
 
 
 def write_photos(folder, count, seed, size=(48, 64)):
@@ -53,16 +57,21 @@ def make_inputs(inputs):
     return inputs
 
 
-def _analyst(store, feedback):
+def analyst(store, feedback):
     return Analyst(Engine(store, "default", feedback, store.folder / "no model", fetch=False))
 
 
 def _capture(store, inputs, feedback):
     rig, schedule = replay(inputs / "walk", feedback)
-    daemon, ended = Daemon(_analyst(store, feedback), rig), Event()
+    daemon, ended = Daemon(analyst(store, feedback), rig), Event()
     capture = daemon.capture
     daemon.device.start(daemon.workers, ended)
-    Thread(target=capture.keep, args=(ended, feedback.stop), daemon=True).start()
+
+    def keep():
+        with suppress(Exception):  # the frame's future has it too
+            capture.keep(ended, feedback.stop)
+
+    Thread(target=keep, daemon=True).start()
     try:
         for due_s in schedule:
             rig.clock.wait_until(due_s, feedback.stop)
@@ -88,7 +97,7 @@ def _merge(store, inputs, feedback):
 
 
 def _export(store, inputs, feedback):
-    write_export(Frames(_analyst(store, feedback)), store.folder.with_name("out"), Extras(photos=True))
+    write_export(Frames(analyst(store, feedback)), store.folder.with_name("out"), Extras(photos=True))
 
 
 JOBS = {"capture": _capture, "teaching": _teach, "import": _import, "merge": _merge, "export": _export}
@@ -106,7 +115,8 @@ def run(job, inputs, disk):
     feedback = Feedback()
     with Store(disk / "store") as store:
         JOBS[job](store, inputs, feedback)
-    assert not feedback.failures, f"{job} reported a failure"
+    if feedback.failures:
+        raise PassedOverError(job)
 
 
 @contextmanager

@@ -25,7 +25,7 @@ def _child(job, inputs, disk, after_s):
         finally:
             os._exit(1)
     os.close(writing)
-    with open(reading, "rb") as pipe:
+    with os.fdopen(reading, "rb") as pipe:
         pipe.read(1)
         start_s = time.monotonic()
         if after_s is not None:

@@ -54,7 +54,7 @@ class Disk:
 
         def sync(descriptor):
             self.note()  # written, and not yet synced
-            if not skips(Path(os.readlink(f"/proc/self/fd/{descriptor}"))):
+            if not skips(Path(f"/proc/self/fd/{descriptor}").readlink()):
                 inode = os.fstat(descriptor).st_ino
                 self._synced[inode] = self.moments[-1][0][inode]
             self.note()

@@ -5,7 +5,7 @@ from tempfile import TemporaryDirectory
 import pytest
 
 from store.disk import replacing, sweep
-from store.fact import Draft
+from store.fact import Draft, Fact
 from store.formats.archive import unpacked
 from store.records import FRAME
 from store.store import Store
@@ -67,3 +67,13 @@ def test_a_frame_that_two_writers_found_new_is_logged_once(tmp_path):
         frame = Draft(FRAME, "key", {"photo": store.photos.put(b"photo")})
         assert store.facts.commit([frame]) == store.facts.commit([frame])
         assert len(list(store.facts.log.read())) == 1
+
+
+def test_what_a_dead_writer_logged_is_synced_before_it_is_indexed(tmp_path, monkeypatch):
+    with Store(tmp_path) as store:
+        store.facts.log.path.write_bytes(Fact(Fact.make_id(1, "dead"), "skip", "a", []).encode() + b"\n")
+    calls = []
+    monkeypatch.setattr("os.fsync", lambda file: calls.append(Path(f"/proc/self/fd/{file}").readlink().name))
+    monkeypatch.setattr("store.index.Index.add", lambda *_: calls.append("indexed"))
+    with Store(tmp_path):
+        assert calls.index("facts.log") < calls.index("indexed")
