@@ -1,5 +1,6 @@
 """Reading, checking and changing the settings file. A change keeps the user's comments."""
 
+import re
 import tomllib
 from collections.abc import Mapping
 from dataclasses import Field, fields
@@ -10,6 +11,9 @@ from firmware.settings import Settings
 from store.disk import write_whole
 from store.errors import BadFileError, SettingsError
 from store.formats.files import read_text
+
+MAX_BYTES = 100_000
+MAX_LINE_LENGTH = 1000  # the parser's memory grows as the square of a dotted key
 
 
 def load(path: Path) -> Settings:
@@ -41,10 +45,14 @@ def change(path: Path, changes: Mapping[str, object]) -> Settings:
 
 
 def _text(path: Path) -> str:
-    return read_text(path) if path.exists() and path.stat().st_size else ""
+    text = read_text(path, MAX_BYTES) if path.exists() and path.stat().st_size else ""
+    # Text copied from a web page has no-break spaces. Those in quotes are the user's own.
+    return re.sub("(?m)^[^\"'\n]+", lambda bare: bare[0].replace("\xa0", " "), re.sub("\r(?!\n)", "\n", text))
 
 
 def _toml(path: Path, text: str) -> dict[str, Any]:
+    if max(map(len, text.split("\n"))) > MAX_LINE_LENGTH:
+        raise BadFileError(path, f"has a line over the limit of {MAX_LINE_LENGTH} characters")
     try:
         return tomllib.loads(text)
     except (tomllib.TOMLDecodeError, RecursionError) as error:

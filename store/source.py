@@ -1,7 +1,6 @@
 """Reading another store or a bundle. It opens no database and takes no lock, so it changes nothing."""
 
 import hashlib
-import lzma
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator
@@ -19,7 +18,7 @@ from store.vetting import MAX_LINE_BYTES, vetted
 
 BUNDLE_MARKER = "lookback-bundle.json"
 SUFFIX = ".lookback"
-_UNREADABLE = OSError, EOFError, KeyError, RuntimeError, zipfile.BadZipFile, zlib.error, lzma.LZMAError
+_UNREADABLE = OSError, EOFError, KeyError, RuntimeError, zipfile.BadZipFile, zlib.error, ValueError
 
 
 def photo_name(photo: str) -> str:
@@ -101,9 +100,11 @@ def opened(path: Path) -> Iterator[Source]:
         if path.is_file():
             try:
                 archive = stack.enter_context(zipfile.ZipFile(path))
-            except (*_UNREADABLE, ValueError) as error:
+            except _UNREADABLE as error:
                 raise BadFileError(path, "is not a whole bundle that can be read") from error
             unpacked_bytes = sum(member.file_size for member in archive.infolist())
             if unpacked_bytes > max(MAX_FILE_BYTES, MAX_EXPANSION * path.stat().st_size):
                 raise BadFileError(path, f"would unpack to more than {MAX_EXPANSION} times its size")
+            if {it.compress_type for it in archive.infolist()} - {zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED}:
+                raise BadFileError(path, "uses a compression other than deflate, which expands without bound")
         yield Source(path, archive)

@@ -11,7 +11,7 @@ from store import records
 from store.errors import BadFileError, DamageError
 from store.fact import UNDO, Fact
 from store.formats.annotation import MAX_CLASSES, MAX_MASK_PIXELS, MAX_NAME_LENGTH, Annotation, used_values
-from store.formats.files import blaming
+from store.formats.files import MAX_JSON_VALUES, blaming
 from store.formats.photo import DAMAGED, open_png
 from store.records import CLASS, LESSON, PLACE, VIEW, Shot, content_of, fate_of, listing_of, shots_in
 
@@ -94,6 +94,8 @@ FIELDS: dict[str, Any] = {
 def vetted(line: bytes, where: str) -> Fact:
     """The fact on a line, if it has the shape of its kind. The mask of a lesson is left to `vet_mask`."""
     try:
+        if sum(map(line.count, b",:[{")) > MAX_JSON_VALUES:
+            raise ValueError(f"it has more than the limit of {MAX_JSON_VALUES} values")
         fact = Fact.decode(line, where)
         fact.encode()  # refuses NaN
         msgspec.convert([fact.id, fact.action, fact.key], tuple[FactId, FactId | None, str])

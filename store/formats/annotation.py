@@ -101,17 +101,21 @@ def reduced_size(size: Size) -> Size:
     return max(1, int(size[0] * scale)), max(1, int(size[1] * scale))
 
 
+def band_edges(length: int, count: int) -> Array:
+    return np.arange(count + 1) * length // count
+
+
 def band_centres(length: int, count: int) -> Array:
     """The pixel that stands for each of `count` bands when a side of `length` is reduced."""
-    edges = np.arange(count + 1) * length // count
-    return (edges[:-1] + edges[1:]) // 2
+    edges = band_edges(length, count)
+    centres: Array = (edges[:-1] + edges[1:]) // 2
+    return centres
 
 
 def enlarged(mask: Mask, size: Size) -> Mask:
     """An annotation's mask at its photo's size, such that reducing it gives the same mask again."""
-    for axis, length in enumerate(size[::-1]):
-        count = mask.shape[axis]
-        mask = np.repeat(mask, np.diff(np.arange(count + 1) * length // count), axis)
+    for axis, length in enumerate(size):  # across first, since whole rows are quick to repeat
+        mask = np.repeat(mask, np.diff(band_edges(length, mask.shape[1 - axis])), 1 - axis)
     return mask
 
 

@@ -17,6 +17,7 @@ from store.formats.fence import is_in_reach
 MEGABYTE = 1_000_000
 MAX_FILE_BYTES = 100 * MEGABYTE
 MAX_NOTE_BYTES = MEGABYTE  # poses, class lists and recording.json
+MAX_JSON_VALUES = 1_000_000  # each takes tens of bytes in memory, however short it is in the file
 FIXED_NAMES = (
     "classes.txt",
     "labelmap.txt",
@@ -68,8 +69,13 @@ def read_text(path: Path, max_bytes: int = MAX_NOTE_BYTES) -> str:
 
 def read_json(path: Path, max_bytes: int = MAX_NOTE_BYTES) -> Any:
     text = read_text(path, max_bytes)
+    if sum(map(text.count, ",:[{")) > MAX_JSON_VALUES:
+        raise BadFileError(path, f"has more than the limit of {MAX_JSON_VALUES} values")
     with blaming(path, "is half-written or not valid JSON"):
-        return json.loads(text)
+        try:
+            return json.loads(text)
+        except RecursionError as error:
+            raise BadFileError(path, "is nested too deeply, or not valid JSON") from error
 
 
 def read_fields(path: Path) -> dict[str, Any]:

@@ -18,6 +18,7 @@ from store.formats.files import MEGABYTE, blaming, number, read_bytes
 
 MAX_BYTES = 50 * MEGABYTE  # days of a point a second
 MAX_DEPTH = 32
+MAX_STRETCHES = 200_000
 LONGEST_GAP_S = 60.0
 
 Position = tuple[float, float]  # latitude, longitude
@@ -64,6 +65,8 @@ def read_gpx(path: Path) -> list[Stretch]:
             elif name == "trkpt" and (point := _point(path, element)) and point[0] != last_s:
                 if last_s is None or not 0 < point[0] - last_s <= LONGEST_GAP_S:
                     stretches.append(Stretch())
+                    if len(stretches) > MAX_STRETCHES:
+                        raise BadFileError(path, f"has more than the limit of {MAX_STRETCHES} gaps")
                 last_s = point[0]
                 stretches[-1].times_s.append(last_s)
                 stretches[-1].latitudes.append(point[1])
@@ -88,7 +91,7 @@ def _elements(path: Path) -> Iterator[tuple[str, Element]]:
                 continue
             within.pop()
             yield name, element
-            if within and name != "time":
+            if within and (name != "time" or within[-1][0] is not element):
                 within[-1].remove(element)
     except DefusedXmlException as error:
         raise BadFileError(path, "declares XML entities, which no GPX file needs") from error

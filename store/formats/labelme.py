@@ -7,19 +7,22 @@ from typing import Any
 import numpy as np
 from PIL import Image as Pillow
 from PIL import ImageDraw
+from PIL.PngImagePlugin import PngImageFile
 
 from store.errors import BadFileError
 from store.formats.annotation import MAX_CLASSES, Annotation, band_centres, check_class_name, reduced_size
 from store.formats.files import MEGABYTE, blaming, number, read_json
 from store.formats.photo import Photo, open_png, photo_from_bytes
 from store.formats.stamps import GUESS, is_confirmed, is_untouched, stamp_of
+from store.formats.strips import strips
 from store.names import fold, tidy
 from vision.arrays import UNKNOWN, Array
 from vision.geometry import Size
 
-MAX_JSON_BYTES = 50 * MEGABYTE
+MAX_JSON_BYTES = 40 * MEGABYTE
 MAX_SHAPES = 10_000
 MAX_POINTS = 10_000  # in one shape
+MAX_PATCH_PIXELS = 2_000_000_000  # in all the mask shapes of a file
 LINE_WIDTH_PX, POINT_RADIUS_PX = 10, 5  # as labelme exports them
 
 _POINT_COUNTS = {
@@ -69,7 +72,7 @@ def read_labelme(path: Path, photo_size: Size, confirmed: bool = False) -> Annot
     confirmed = confirmed or is_confirmed(document)
     if not confirmed and is_untouched(document):
         return None
-    guesses = 0
+    guesses = patch_pixels = 0
     width, height = (
         number(path, key, document.get(key) or actual)
         for key, actual in zip(("imageWidth", "imageHeight"), photo_size, strict=True)
@@ -98,7 +101,11 @@ def read_labelme(path: Path, photo_size: Size, confirmed: bool = False) -> Annot
         is_guess = not confirmed and stamp_of(shape, GUESS) is not None
         guesses += is_guess
         with blaming(path, f"{where}, {name!r}, cannot be drawn"):
-            _draw(canvas, shape, UNKNOWN if is_guess else values[fold(name)], photo_size)
+            patch_pixels += _draw(canvas, shape, UNKNOWN if is_guess else values[fold(name)], photo_size)
+        if patch_pixels > MAX_PATCH_PIXELS:
+            raise BadFileError(
+                path, f"has mask shapes over the limit of {MAX_PATCH_PIXELS // 10**6} megapixels"
+            )
     annotation = Annotation.of(names, np.asarray(canvas))
     return None if guesses and not annotation.classes else annotation
 
@@ -118,7 +125,8 @@ def _checked_points(shape: dict[str, Any], kind: str, photo_size: Size) -> Array
     return points
 
 
-def _draw(canvas: Pillow.Image, shape: dict[str, Any], value: int, photo_size: Size) -> None:
+def _draw(canvas: Pillow.Image, shape: dict[str, Any], value: int, photo_size: Size) -> int:
+    """Returns how many pixels had to be decoded."""
     kind = str(shape.get("shape_type") or "polygon").strip().lower()  # early versions had polygons only
     scale = np.divide(canvas.size, photo_size)
     in_photo = _checked_points(shape, kind, photo_size)
@@ -132,10 +140,11 @@ def _draw(canvas: Pillow.Image, shape: dict[str, Any], value: int, photo_size: S
         pen.circle(points[0].tolist(), max(0.5, float(np.linalg.norm(points[1] - points[0]))), fill=value)
     elif kind == "mask":
         try:
-            patch = open_png(base64.b64decode(shape.get("mask") or ""), "")
+            patch = open_png(data := base64.b64decode(shape.get("mask") or ""), "")
         except BadFileError as error:
             raise ValueError(f"its mask {error.cause}") from error
-        _paste_patch(canvas, patch, np.floor(in_photo.min(axis=0)), photo_size, value)
+        _paste_patch(canvas, patch, data, np.floor(in_photo.min(axis=0)), photo_size, value)
+        return patch.width * patch.height
     elif kind in ("line", "linestrip") and len(points) > 1:
         pen.line(points.ravel().tolist(), fill=value, width=max(1, round(LINE_WIDTH_PX * scale[0])))
     else:
@@ -143,19 +152,22 @@ def _draw(canvas: Pillow.Image, shape: dict[str, Any], value: int, photo_size: S
         inside = shape.get("point_labels") or [1] * len(points)
         for point in points[np.array(inside, bool)]:
             pen.circle(point.tolist(), max(1.0, POINT_RADIUS_PX * scale[0]), fill=value)
+    return 0
 
 
 def _paste_patch(
-    canvas: Pillow.Image, patch: Pillow.Image, corner: Array, photo_size: Size, value: int
+    canvas: Pillow.Image, patch: PngImageFile, data: bytes, corner: Array, photo_size: Size, value: int
 ) -> None:
-    stencil = np.asarray(patch.convert("L")) > 0
     columns, rows = (band_centres(photo_size[axis], canvas.size[axis]) - int(corner[axis]) for axis in (0, 1))
-    left, top = int((columns < 0).sum()), int((rows < 0).sum())
-    small = stencil[
-        np.ix_(rows[top:][rows[top:] < patch.height], columns[left:][columns[left:] < patch.width])
-    ]
-    if small.any():
-        canvas.paste(value, (left, top), Pillow.fromarray(small))
-    elif stencil.any():  # a speck between the samples keeps one pixel
-        speck = corner + np.unravel_index(stencil.argmax(), stencil.shape)[::-1]
+    left, columns = int((columns < 0).sum()), columns[(columns >= 0) & (columns < patch.width)]
+    speck, is_drawn = None, False
+    for top, strip in strips(patch, data):
+        stencil = np.asarray(strip.convert("L")) > 0
+        first, last = np.searchsorted(rows, [top, top + strip.height]).tolist()
+        if (small := stencil[np.ix_(rows[first:last] - top, columns)]).any():
+            canvas.paste(value, (left, first), Pillow.fromarray(small))
+            is_drawn = True
+        elif speck is None and stencil.any():
+            speck = np.add(corner, (0, top)) + np.unravel_index(stencil.argmax(), stencil.shape)[::-1]
+    if speck is not None and not is_drawn:  # a speck between the samples keeps one pixel
         ImageDraw.Draw(canvas).point(np.floor(speck * canvas.size / photo_size).tolist(), value)

@@ -14,11 +14,11 @@ from store.errors import BadFileError
 from store.formats.colours import Colour
 from store.formats.files import blaming, read_bytes
 from store.formats.photo import DAMAGED, open_png
+from store.formats.strips import chunks, strips
 from vision.arrays import UNKNOWN, Array, Mask
 
 DIGEST_NOTE = "Lookback guess"
 DIGEST_COLOURS = slice(3 * 251, 3 * UNKNOWN)  # bytes of the palette
-_STRIP_ROWS = 128  # a whole copy of the picture may not fit in memory
 _CLEAR = 1 << 24  # no packed colour is this
 
 
@@ -40,15 +40,15 @@ def read_mask_file(path: Path) -> MaskFile:
     met: dict[int, int] = {}
     with blaming(path, DAMAGED):
         values = np.empty((height, width), np.uint8)
-        for top in range(0, height, _STRIP_ROWS):
-            strip = picture.crop((0, top, width, min(top + _STRIP_ROWS, height)))
-            values[top : top + _STRIP_ROWS] = (
+        for top, strip in strips(picture, data):
+            values[top : top + strip.height] = (
                 _colour_indices(np.asarray(strip.convert("RGBA")), met, path)
                 if len(strip.getbands()) > 1
                 else _numbers(np.asarray(strip), path)
             )
-        flat = (picture.getpalette() or []) if picture.mode == "P" else []
-        note = picture.text.get(DIGEST_NOTE)
+        flat = bytes(next(chunks(data, b"PLTE"), b"")) if picture.mode == "P" else b""
+        note = picture.info.get(DIGEST_NOTE)
+    picture.close()
     colours = list(map(_unpacked, met))
     rgb = MaskFile(values, colours, is_guess=False, in_colour=True) if colours else None
     if rgb and any(len(set(colour)) > 1 for colour in colours):
@@ -56,10 +56,11 @@ def read_mask_file(path: Path) -> MaskFile:
     if colours:
         values = np.array([grey for grey, _, _ in colours] + [UNKNOWN] * (256 - len(met)), np.uint8)[values]
     digest = pixel_digest(values)
-    palette = list(zip(flat[0::3], flat[1::3], flat[2::3], strict=True))
-    return MaskFile(
-        values, palette, note == digest.hex() or bytes(flat[DIGEST_COLOURS]) == digest, False, rgb
-    )
+    palette = list(zip(flat[0::3], flat[1::3], flat[2::3], strict=False))
+    # Pillow reads a note that follows the pixels only when it loads them.
+    late_note = f"{DIGEST_NOTE}\0{digest.hex()}".encode() in map(bytes, chunks(data, b"tEXt"))
+    is_guess = note == digest.hex() or late_note or flat[DIGEST_COLOURS] == digest
+    return MaskFile(values, palette, is_guess, False, rgb)
 
 
 def pixel_digest(values: Mask) -> bytes:
@@ -74,11 +75,14 @@ def _unpacked(colour: int) -> Colour:
 
 def _colour_indices(rgba: Array, met: dict[int, int], path: Path) -> Array:
     packed = np.where(rgba[..., 3] < 128, _CLEAR, rgba.view("<u4")[..., 0] & 0xFFFFFF)
-    colours = np.unique(packed)
+    starts = np.flatnonzero(np.diff(packed.ravel(), prepend=_CLEAR + 1))  # a mask is mostly long runs
+    runs = packed.ravel()[starts]
+    colours = np.unique(runs)
     indices = [UNKNOWN if each == _CLEAR else met.setdefault(each, len(met)) for each in colours.tolist()]
     if len(met) > UNKNOWN:
         raise BadFileError(path, f"has more than {UNKNOWN} colours; paint with a hard brush")
-    return np.array(indices, np.uint8)[np.searchsorted(colours, packed)]
+    numbered = np.array(indices, np.uint8)[np.searchsorted(colours, runs)]
+    return np.repeat(numbered, np.diff(starts, append=packed.size)).reshape(packed.shape)
 
 
 def _numbers(pixels: Array, path: Path) -> Array:

@@ -20,6 +20,10 @@ MASK_ENDING = ".labels.png"
 CLASS_LIST = "classes.txt"
 BLACK = (0, 0, 0)  # "unknown" in a guess
 _VOID = (224, 224, 192)  # the outlines in PASCAL VOC
+# A spreadsheet takes the commas for cells, and may quote them or change the separator.
+_NEXT = r'(?:"? ?[,;] ?"?| )'
+_COLOURED = re.compile(rf'"?(.*?): ?(\d{{1,3}}){_NEXT}(\d{{1,3}}){_NEXT}(\d{{1,3}}) ?(:.*|[",; ]*)')
+_NO_LINE = re.compile(r"```\w*|sep=.?")  # what comes with pasted text, and Excel's hint
 
 
 def read_mask(path: Path, photo_size: Size, confirmed: bool = False) -> Annotation | None:
@@ -80,12 +84,19 @@ def by_colour(path: Path, file: MaskFile, declared: Sequence[tuple[str, Colour]]
 
 def split_colour(line: str) -> tuple[str, Colour | None]:
     """The name and colour in `name:R,G,B`, which may go on with VOC's parts and actions."""
-    found = re.fullmatch(r"(.*?): *(\d{1,3}) *, *(\d{1,3}) *, *(\d{1,3}) *(:.*)?", line)
+    found = _COLOURED.fullmatch(tidy(line))
     return (tidy(found[1]), (int(found[2]), int(found[3]), int(found[4]))) if found else (line, None)
 
 
 def _lines(path: Path) -> list[str]:
-    return [tidy(line) for line in re.split(r"\r*\n|\r", read_text(path).rstrip())]
+    """Without the empty cells and the quotes that a spreadsheet adds."""
+    lines = [tidy(line) for line in re.split(r"\r\r?\n|[\r\n]", read_text(path))]
+    lines = [line if line.strip(",; ") else "" for line in lines if not _NO_LINE.fullmatch(line)]
+    if all(line.endswith((",", ";")) for line in lines if line):
+        lines = [line.rstrip(",; ") for line in lines]
+    if all(line[0] == line[-1] == '"' or not re.search('[",]', line) for line in lines if line):
+        lines = [line[1:-1].replace('""', '"') if line.startswith('"') else line for line in lines]
+    return "\n".join(lines).rstrip().split("\n")
 
 
 def is_guess(path: Path) -> bool:
@@ -103,6 +114,10 @@ def read_classes(path: Path) -> list[str]:
         raise BadFileError(path, f"has {len(names)} lines, over the limit of {MAX_CLASSES} classes")
     for line, name in enumerate(names, 1):
         check_class_name(path, f"line {line}", name)
+        if name.startswith("# "):
+            raise BadFileError(path, f"line {line} is a comment, so the numbering is unclear; remove it")
+        if re.search(r": ?\d[^,;]*[,;].*[,;]", name):
+            raise BadFileError(path, f"line {line} has a colour that is not as in sky:0,128,255")
     return names if any(names) else []
 
 

@@ -17,18 +17,24 @@ from PIL.PngImagePlugin import PngImageFile
 from store.errors import BadFileError
 from store.formats import exif
 from store.formats.files import MAX_FILE_BYTES, MEGABYTE, blaming, read_bytes
+from store.formats.strips import can_stream, chunks, strips
 from vision.arrays import Image
 from vision.geometry import Size
 
 MAX_PIXELS = 120_000_000
-MAX_WHOLE_PIXELS = 64_000_000  # PNG photos, colour masks and progressive JPEG are held whole in memory
+MAX_WHOLE_PIXELS = 64_000_000  # of a mask that must be held whole in memory
+MAX_COLOUR_PIXELS = 25_000_000  # of a PNG that must be, at four bytes a pixel
+MAX_HELD_SAMPLES = 78_000_000  # a JPEG of several scans is held whole, at two bytes a sample
+MAX_SCANS = 100  # each is a pass over the whole picture; encoders write about ten
+MAX_PNG_SIDE = 65_500  # as for a JPEG
 MAX_SEGMENTS = 10_000  # of a JPEG's headers
 MAX_EXIF_BYTES = 65_533  # one segment
 PNG_START = b"\x89PNG\r\n\x1a\n"
 DAMAGED = "is damaged or half-written"
 
 _JPEG_START, _JPEG_END = b"\xff\xd8\xff", b"\xff\xd9"
-_SCAN, _PROGRESSIVE, _APP0, _APP1 = 0xDA, 0xC2, 0xE0, 0xE1
+_SCAN, _APP0, _APP1 = 0xDA, 0xE0, 0xE1
+_PROGRESSIVE = (0xC2, 0xC6, 0xCA, 0xCE)
 _STOPS_EARLY = "is half-written: the picture stops before its end"
 _FRAME_HEADERS = set(range(0xC0, 0xD0)) - {0xC4, 0xC8, 0xCC}
 _TO_UPRIGHT = {
@@ -115,6 +121,7 @@ def _find_header(data: bytes, name: Path | str) -> tuple[Size, bytes, int]:
         raise BadFileError(name, "is not a JPEG photo")
     # Step from segment to segment, since a thumbnail among them has markers of its own.
     at, width, height, block, block_at = 2, 0, 0, b"", 2
+    sampling, is_progressive = b"", False
     for _ in range(MAX_SEGMENTS):
         at = data.find(b"\xff", at)
         if not 0 <= at < len(data) - 9:
@@ -124,7 +131,8 @@ def _find_header(data: bytes, name: Path | str) -> tuple[Size, bytes, int]:
         end = at + (1 if marker in (0x00, 0xFF) else 2 + int.from_bytes(data[at + 2 : at + 4]))
         if marker in _FRAME_HEADERS:
             height, width = struct.unpack_from(">HH", data, at + 5)
-            check_pixels((width, height), MAX_WHOLE_PIXELS if marker == _PROGRESSIVE else MAX_PIXELS, name)
+            check_pixels((width, height), MAX_PIXELS, name)
+            sampling, is_progressive = data[at + 11 : end : 3], marker in _PROGRESSIVE
         elif marker == _APP1 and not block and data.startswith(b"Exif\0", at + 4):
             block, block_at = data[at + 4 : end], at
         elif marker == _APP0 and at == block_at:  # JFIF must stay first
@@ -135,12 +143,25 @@ def _find_header(data: bytes, name: Path | str) -> tuple[Size, bytes, int]:
     # Compressed pixels never hold the end marker. Phones append depth maps and video after it.
     if data.rfind(_JPEG_END, at) < 0:
         raise BadFileError(name, _STOPS_EARLY)
+    if is_progressive or data[at + 4] < len(sampling):
+        _check_scans(data, at, (width, height), sampling, name)
     return (width, height), block, block_at
 
 
-def check_pixels(size: Size, limit: int, name: Path | str) -> None:
+def _check_scans(data: bytes, first_at: int, size: Size, sampling: bytes, name: Path | str) -> None:
+    """`sampling` has a byte for each channel: its blocks across and down."""
+    blocks = [max(1, (each >> 4) * (each & 15)) for each in sampling] or [1]
+    limit = MAX_HELD_SAMPLES * max(blocks) // sum(blocks)
+    check_pixels(size, limit, name, " for a progressive JPEG of its kind; save it as a baseline JPEG")
+    if data.count(b"\xff\xda", first_at, data.find(_JPEG_END, first_at)) > MAX_SCANS:
+        raise BadFileError(name, f"has more than the limit of {MAX_SCANS} scans")
+
+
+def check_pixels(size: Size, limit: int, name: Path | str, hint: str = "") -> None:
     if size[0] * size[1] > limit:
-        raise BadFileError(name, f"is {size[0]}x{size[1]}, over the limit of {limit / 1e6:g} megapixels")
+        raise BadFileError(
+            name, f"is {size[0]}x{size[1]}, over the limit of {limit / 1e6:g} megapixels{hint}"
+        )
 
 
 def decode(jpeg: bytes, pixels: int, name: Path | str = "") -> tuple[Image, Size]:
@@ -184,22 +205,28 @@ def open_png(data: bytes, name: Path | str) -> PngImageFile:
     with blaming(name, DAMAGED):
         PngImageFile(io.BytesIO(data)).verify()  # loading alone ignores the pixels' checksums
         picture = PngImageFile(io.BytesIO(data))
-    check_pixels(picture.size, MAX_PIXELS if picture.mode in ("1", "L", "P") else MAX_WHOLE_PIXELS, name)
+    check_pixels(picture.size, MAX_PIXELS, name)
+    if max(picture.size) > MAX_PNG_SIDE:
+        raise BadFileError(name, f"has a side over the limit of {MAX_PNG_SIDE} pixels")
+    if not can_stream(picture):
+        limit = MAX_WHOLE_PIXELS if len(picture.getbands()) == 1 else MAX_COLOUR_PIXELS
+        check_pixels(picture.size, limit, name, " for its kind; save it with 8 bits, not interlaced")
     return picture
 
 
 def _jpeg_from_png(data: bytes, name: Path | str) -> tuple[bytes, bytes]:
     """An upright JPEG, and the EXIF block of the PNG."""
-    picture: Pillow.Image = open_png(data, name)
-    check_pixels(picture.size, MAX_WHOLE_PIXELS, name)
-    picture.load()
-    block = picture.info.get("exif", b"")
-    if picture.mode == "I;16":  # converting would clip, not scale
-        picture = picture.point(lambda value: value / 257).convert("L")
-    elif picture.has_transparency_data:
-        layer = picture if picture.mode == "RGBA" else picture.convert("RGBA")
-        picture = Pillow.new("RGB", layer.size, "white")
-        picture.paste(layer, mask=layer)
-    out = io.BytesIO()
-    _upright_rgb(picture, exif.orientation(block)).save(out, "JPEG", quality=95, subsampling=0)
+    picture = open_png(data, name)
+    check_pixels(picture.size, MAX_COLOUR_PIXELS, name, " for a PNG photo; save it as a JPEG")
+    whole = Pillow.new("RGB", picture.size, "white")
+    for top, strip in strips(picture, data):
+        if strip.mode == "I;16":  # converting would clip, not scale
+            whole.paste(strip.point(lambda value: value / 257).convert("L"), (0, top))
+        else:
+            layer = strip.convert("RGBA")
+            whole.paste(layer, (0, top), layer)
+    block = picture.info.get("exif") or bytes(next(chunks(data, b"eXIf"), b""))
+    picture.close()
+    whole, out = _upright_rgb(whole, exif.orientation(block)), io.BytesIO()
+    whole.save(out, "JPEG", quality=95, subsampling=0)
     return out.getvalue(), block

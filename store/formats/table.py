@@ -126,7 +126,7 @@ def _cells_of_line(text: str, separator: str) -> list[str]:
 
 def _name_and_unit(cell: str) -> tuple[str, str]:
     match = _COLUMN.fullmatch(cell[:100].strip().casefold())
-    return (match[1], match[2] or "") if match else ("", "")
+    return (match[1].replace(" ", "_"), match[2] or "") if match else ("", "")
 
 
 class Skipped:

@@ -5,10 +5,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path, PurePath
 
+import numpy as np
+
 from store.disk import write_whole
 from store.errors import BadFileError
 from store.formats import shapes
-from store.formats.annotation import MAX_CLASSES, Annotation, enlarged, renumber
+from store.formats.annotation import MAX_CLASSES, Annotation, renumber
 from store.formats.colours import Colour, class_colour
 from store.formats.files import blaming, find_file, read_text
 from store.formats.labelme import read_document
@@ -54,18 +56,15 @@ class Writer:
             return self._masks.write(picture.stem, mask, as_guess)
 
     def _labelme(self, picture: Picture, mask: Mask, as_guess: bool, taught: Annotation | None) -> Path:
+        size = mask.shape[1], mask.shape[0]
         if as_guess:
-            own = (
-                shapes.patches(enlarged(taught.mask, (mask.shape[1], mask.shape[0])), taught.classes)
-                if taught
-                else []
-            )
+            own = shapes.patches(taught.mask, taught.classes, size) if taught else []
             drawn = stamped(
                 [(GUESS, each) for each in shapes.polygons(mask, self.classes)]
                 + [(TAUGHT, each) for each in own]
             )
         else:
-            drawn = shapes.patches(mask, self.classes)
+            drawn = shapes.patches(mask, self.classes, size)
         path = _spelled(self.folder / f"{picture.stem}.json")
         photo = _put_photo(self.folder, picture)
         data = shapes.document(drawn, photo.name, mask, {CONFIRMED: False} if as_guess else {})
@@ -81,8 +80,9 @@ class Writer:
         _put_photo(self.folder / PHOTOS, picture)
         entries = self._label_map()
         names = [name for name, _ in entries]
-        values = renumber(mask, self.classes, names)
-        values[values >= len(names)] = list(map(fold, names)).index(BACKGROUND)
+        table = renumber(np.arange(256, dtype=np.uint8), self.classes, names)
+        table[table >= len(names)] = list(map(fold, names)).index(BACKGROUND)
+        values = table[mask]
         path = _spelled(self.folder / MASKS / f"{picture.stem}.png")
         _put(path, mask_png(values, [colour for _, colour in entries], as_guess), replace=is_guess(path))
         _add_lines(self.folder / "ImageSets/Segmentation/default.txt", [picture.stem.as_posix()])

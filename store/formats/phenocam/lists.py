@@ -53,6 +53,10 @@ def read_site(path: Path, site: str, skipped: Skipped) -> Station | None:
                     position=[number(path, "lat", lat, -90, 90), number(path, "lon", lon, -180, 180)],
                     utc_offset_h=number(path, "tzoffset", offset, -14, 14),
                 )
+                if re.fullmatch(r"[1-8],\d{3}", elevation):
+                    raise BadFileError(
+                        path, f"elev {elevation} may have a thousands separator; leave that out"
+                    )
                 if elevation.upper() not in ("", NA):
                     station["elevation_m"] = number(path, "elev", elevation)
                 return station

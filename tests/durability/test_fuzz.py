@@ -1,0 +1,11 @@
+import pytest
+
+from bench import fuzz
+
+
+@pytest.mark.parametrize("reader", fuzz.readers(), ids=lambda reader: reader.name)
+def test_a_mutated_file_is_read_or_refused_by_name(reader, tmp_path):
+    outcomes, faults = fuzz.fuzz(reader, fuzz.lay(tmp_path), 60, seed=0)
+    assert not faults
+    assert outcomes.total() == 60
+    assert outcomes["refused"]
