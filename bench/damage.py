@@ -98,6 +98,7 @@ def main(trials: int = 400, seed: int = 0) -> None:
                 print(f"trial {i}, {harm.__name__} {name}: {error!r}", flush=True)
                 outcomes["FAILED"] += 1
             shutil.rmtree(folder)
+            print(f"{i + 1} of {trials}", end="\r", file=sys.stderr)
     print(json.dumps(outcomes))
     sys.exit(any("FAILED" in outcome for outcome in outcomes))
 
