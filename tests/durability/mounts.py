@@ -72,7 +72,7 @@ def _whole(job, inputs, disk):
 def fill_up(job, inputs, card, stride):
     """Leave more and more room, until the job fits. Each failure must say why, and lose nothing."""
     whole = _whole(job, inputs, disk := card / "disk")
-    for failures, pages in enumerate(count(0, stride)):
+    for pages in count(0, stride):
         jobs.prepare(job, inputs, disk)
         _fill(card, pages)
         reported, fitted = [], False
@@ -91,8 +91,9 @@ def fill_up(job, inputs, card, stride):
         (card / "filler").unlink()
         jobs.verify(job, inputs, disk, reported, whole, finished=fitted)
         if fitted:
-            assert failures
-            return failures
+            break
+    assert pages
+    return pages // stride
 
 
 def _until(condition):
@@ -152,7 +153,7 @@ def pull(inputs, card, stride):
     whole = _whole("export", inputs, disk := card.with_name("home"))
     (media := card.with_name("media")).mkdir()
     _mount("-t", "tmpfs", "-o", "ro", "none", media)
-    for pulls, moment in enumerate(count(0, stride)):
+    for moment in count(0, stride):
         jobs.prepare("export", inputs, disk)
         jobs.prepare("import", inputs, stick := card / "disk")
         (disk / "out").symlink_to(media / "out")
@@ -173,9 +174,10 @@ def pull(inputs, card, stride):
         jobs.verify("export", inputs, disk, [], whole, finished)
         subprocess.run(["umount", media], check=True)
         if not was_pulled:
-            subprocess.run(["umount", media], check=True)
-            assert pulls
-            return pulls
+            break
+    subprocess.run(["umount", media], check=True)
+    assert moment
+    return moment // stride
 
 
 def _main(stride):
