@@ -50,7 +50,9 @@ def export(analyst: Analyst, station: Station, top: Path, keep_flagged: bool = F
                     each.keep(entry, each.earlier[entry.path.name])
                 counts["gone"] += not kept
                 continue
-            counts.update({"frame": 1, "new": jpeg is not None, "set aside": bool(entry.set_aside_for)})
+            counts.update(
+                {"frame": 1, "new": int(jpeg is not None), "set aside": int(bool(entry.set_aside_for))}
+            )
             if tables and not entry.set_aside_for:
                 counts["measured"] += _measure(store, entry, jpeg, tables)
     counts["region"] = sum(each.write() for _, each in tables)

@@ -150,3 +150,11 @@ def test_sensors_say_only_what_both_photos_know():
 def test_texts_are_short():
     advice = Advice(PICTURE, -4.2, 0.1, 0.6, step_right=1, parallax_deg=1)
     assert advice.text == "left 4°, roll right 0.6°, step right a little"
+
+
+def test_a_large_turn_needs_more_than_a_few_keypoints(world, monkeypatch):
+    guide, stance = guide_to(world, BARN), replace(BARN, heading_deg=BARN.heading_deg + 25)
+    image = world.render(stance).image
+    assert guide.advise(image, Pose(hfov_deg=62)).turn_deg == pytest.approx(-25, abs=1)
+    monkeypatch.setattr("vision.guidance.guide.LEAST_TRACKS", 10_000)
+    assert guide.advise(image, Pose(hfov_deg=62)).basis == NOTHING

@@ -6,7 +6,7 @@ from dataclasses import replace
 import cv2
 import numpy as np
 
-from vision.alignment import Alignment, Features, align
+from vision.alignment import LEAST_TRACKS, Alignment, Features, align
 from vision.arrays import Array, Image
 from vision.geometry import Pose, Size
 from vision.guidance.advice import NOTHING, PICTURE, SENSORS, Advice
@@ -17,6 +17,7 @@ LEAST_STEP_SHARE = 0.45  # of the step's length, for one of its three parts to b
 LEAST_SPREAD = 0.3  # less could be one sign or hut that also stands elsewhere
 LEAST_FOREGROUND = 0.3  # far things line up from anywhere, so only near ones prove the spot
 MOST_ON_PLANE = 0.95
+MOST_UNTRACKED_DEG = 20.0
 SAME_LENS = 0.005
 UPRIGHT = np.array([[1.0, 0.0, 0.0], [0.0, 0.0, 1.0], [0.0, -1.0, 0.0]])  # level, and facing north
 
@@ -59,6 +60,8 @@ class Guide:
         may_be_crop = not same_lens and aligned.inliers.mean() > MOST_ON_PLANE
         if offset.parallax_deg >= CLOSE_ENOUGH_DEG and not may_be_crop:
             offset = as_step(offset, rays, first_rays, frame[2], same_lens)
+        if not _is_borne_out(aligned, offset.live_from_first):
+            return _by_sensors(pose, self._pose)
 
         way = np.zeros(3) if offset.toward is None else _levelled(frame) @ offset.toward
         right, nearer, higher = (int(np.sign(part)) * (abs(part) > LEAST_STEP_SHARE) for part in way.tolist())
@@ -80,6 +83,12 @@ class Guide:
         if _foreground(lens.rays(aligned.sought, first_size), first_rays, frame[2]) < LEAST_FOREGROUND:
             return replace(advice, reason=FAR_ONLY)
         return replace(advice, matched=True)
+
+
+def _is_borne_out(aligned: Alignment, turn: Array) -> bool:
+    """A few keypoints on a row of like windows can fit a wild turn. So they only count for a small one."""
+    turn_deg = math.degrees(float(np.linalg.norm(cv2.Rodrigues(turn)[0])))
+    return len(aligned.inliers) >= LEAST_TRACKS or turn_deg < MOST_UNTRACKED_DEG
 
 
 def _foreground(sought: Array, found: Array, up: Array) -> float:
