@@ -74,7 +74,10 @@ class Pose:
         """Degrees above the horizon of points (..., 2), whether or not the horizon is in view."""
         if self.up is None:
             return None
-        elevation: Array = np.degrees(np.arcsin(np.clip(self.rays(points, size) @ self.up, -1, 1)))
+        points = np.asarray(points, float)
+        x, y, z = points[..., 0] - size[0] / 2, points[..., 1] - size[1] / 2, self.focal_px(size)
+        sines = (x * self.up[0] + y * self.up[1] + z * self.up[2]) / np.sqrt(x * x + y * y + z * z)
+        elevation: Array = np.degrees(np.arcsin(sines.clip(-1, 1)))
         return elevation
 
     def horizon(self, size: Size) -> Array | None:

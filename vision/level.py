@@ -38,8 +38,9 @@ class Levelled:
 
     def cell_centres(self, cell_px: int = CELL_PX) -> Array:
         """The middle (rows, columns, 2) of each square of the canvas."""
-        rows, columns = np.mgrid[: self.canvas.shape[0] // cell_px, : self.canvas.shape[1] // cell_px]
-        centres: Array = (np.stack([columns, rows], axis=-1) + 0.5) * cell_px
+        centres = np.empty((self.canvas.shape[0] // cell_px, self.canvas.shape[1] // cell_px, 2))
+        centres[..., 0] = (np.arange(centres.shape[1]) + 0.5) * cell_px
+        centres[..., 1] = (np.arange(centres.shape[0])[:, None] + 0.5) * cell_px
         return centres
 
 

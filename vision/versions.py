@@ -12,7 +12,7 @@ class Versions(NamedTuple):
 
 
 VERSIONS = {
-    "default": Versions(labels=4, places=4),
+    "default": Versions(labels=5, places=5),
     "paper": Versions(labels=2, places=1),
     "paper-quick": Versions(labels=2, places=1),
 }

@@ -1,8 +1,13 @@
 import numpy as np
+import onnx
 import pytest
+from safetensors.numpy import load_file
 
 from drivers.simulated import SITES, World
-from vision.network import TAPS
+from firmware.analysis import model
+from firmware.folders import default_model_folder
+from vision import mobilenet
+from vision.network import TAPS, Network
 
 
 @pytest.mark.parametrize("shape", [(240, 320), (336, 384), (32, 2400)])
@@ -18,3 +23,22 @@ def test_features_move_with_the_picture(network):
     left, right = (cells / np.linalg.norm(cells, axis=-1, keepdims=True) for cells in (left, right))
     assert (left[:, 7:-3] * right[:, 3:-7]).sum(axis=-1).mean() > 0.9
     assert (left * right).sum(axis=-1).mean() < 0.7
+
+
+def test_bytes_give_nearly_the_features_of_floats(network, monkeypatch, tmp_path):
+    monkeypatch.setattr(mobilenet, "FIRST_BYTE_STAGE", len(mobilenet.BLOCKS_PER_STAGE))
+    (tmp_path / "floats.onnx").write_bytes(mobilenet.build(load_file(default_model_folder() / model.WEIGHTS)))
+    floats = Network(tmp_path / "floats.onnx")
+    image = World().render(SITES["Old barn"], (320, 240)).image
+    for photo in image, image // 8, np.full_like(image, 255):
+        rough = network(photo)
+        for tap, exact in floats(photo).items():
+            assert np.linalg.norm(rough[tap] - exact) < 0.08 * np.linalg.norm(exact)
+
+
+def test_no_pair_of_byte_products_overflows_16_bits(network):
+    graph = onnx.load(model.find(default_model_folder(), fetch=False)).graph
+    matrices = [onnx.numpy_helper.to_array(each) for each in graph.initializer if each.data_type == each.INT8]
+    assert len(matrices) == 10
+    for matrix in matrices:
+        assert 255 * abs(matrix[::2].astype(int) + matrix[1::2]).max() < 2**15

@@ -64,13 +64,13 @@ def _links(speakers: Array, listeners: Array) -> Array:
 
 
 def _evidence(scored: Scored) -> Array:
-    return np.vstack([scored.scores, scored.distance, scored.oddness])
+    return np.concatenate([scored.scores, scored.distance[None], scored.oddness[None]])
 
 
 def _vote(own: Scored, votes: Array, heard: Array) -> Array:
     shares = kernel.softmax(SHARPNESS * votes)
     # A close call goes to the class that is seen elsewhere in the photo.
-    presence = PRESENCE_GAIN * np.log(LEAST_PRESENCE + shares.mean(axis=1, keepdims=True))
+    presence = PRESENCE_GAIN * np.log(LEAST_PRESENCE + shares.sum(axis=1, keepdims=True) / shares.shape[1])
     mixed: Array = (1 - PULL) * own.scores + PULL * shares @ heard + presence
     return mixed
 

@@ -1,7 +1,9 @@
 """Weigh a verdict against what was taught: which class, and is it like anything taught at all?"""
 
+from itertools import pairwise
 from typing import NamedTuple
 
+import cv2
 import numpy as np
 
 from vision.arrays import Array, Bundle
@@ -63,7 +65,7 @@ def decide(model: Bundle, verdict: Verdict, colours: Array) -> Decision:
 
 def is_dark(colours: Array) -> bool:
     """Of CIELAB colours (points, 3) spread over a whole frame."""
-    return bool(np.mean(colours[:, 0] > DARK_LIGHTNESS) < 0.01)
+    return bool(np.count_nonzero(colours[:, 0] > DARK_LIGHTNESS) < 0.01 * len(colours))
 
 
 def is_plain_grey(colours: Array) -> bool:
@@ -71,14 +73,14 @@ def is_plain_grey(colours: Array) -> bool:
 
 
 def _spread(colours: Array) -> float:
-    return float(colours.std(axis=0).max())
+    return float(cv2.meanStdDev(colours[None])[1].max())
 
 
 def _allowance(model: Bundle) -> Array:
     """Classes that are many or alike share their scores, so a low score says less."""
     crowding = CROWDING_GAIN * (CLEAR_CONFIDENCE - model["usual_confidence"])
     sparseness = SPARSE_ALLOWANCE * (1 - model["trust_in_axes"]) ** 2
-    allowance: Array = ALLOWANCE + sparseness + np.clip(crowding, 0, MOST_CROWDING_ALLOWANCE)
+    allowance: Array = ALLOWANCE + sparseness + crowding.clip(0, MOST_CROWDING_ALLOWANCE)
     return allowance
 
 
@@ -91,4 +93,5 @@ def _shift(strangeness: Array) -> float:
 def _colour_mismatch(model: Bundle, colours: Array) -> Array:
     """The squared distance from each colour to the nearest seen in each class (taught classes, points)."""
     likeness = kernel.log_likeness(model["palette"], colour_code(colours))
-    return np.stack([-2 * own.max(axis=0) for own in np.split(likeness, model["palette_ends"][:-1])])
+    palettes = pairwise([0, *model["palette_ends"].tolist()])
+    return np.array([-2 * likeness[start:end].max(axis=0) for start, end in palettes])

@@ -1,6 +1,7 @@
 """Describe points of a photo. A point is x and y as shares of the photo's size, whatever its roll."""
 
 import math
+from functools import lru_cache
 
 import cv2
 import numpy as np
@@ -15,6 +16,7 @@ TAP_WEIGHTS = {"blocks.2.2": 0.8, "blocks.4.1": 1.0, "blocks.5.2": 1.4}
 COLOUR_PX = 4
 COLOUR_WEIGHT = 0.1
 FINE_CELLS = 40 * 30
+LAB_FROM_BYTES = np.array([[100 / 255, 0, 0, 0], [0, 1, 0, -128], [0, 0, 1, -128]], np.float32)
 
 
 def grid_size(size: Size, cells: int) -> Size:
@@ -23,24 +25,26 @@ def grid_size(size: Size, cells: int) -> Size:
     return columns, max(1, round(cells / columns))
 
 
+@lru_cache(4)
 def grid_points(grid: Size) -> Array:
     """The middle of each cell (cells, 2), row by row."""
     rows, columns = np.indices(grid[::-1]).reshape(2, -1)
-    return np.asarray((np.column_stack([columns, rows]) + 0.5) / grid, np.float32)
+    points = np.asarray((np.column_stack([columns, rows]) + 0.5) / grid, np.float32)
+    points.flags.writeable = False  # callers share it
+    return points
 
 
 def lab(image: Image) -> Array:
     """CIELAB, which measures colour differences roughly as eyes do. Lightness runs from 0 to 100."""
-    coded = cv2.cvtColor(image, cv2.COLOR_RGB2Lab)
-    return np.subtract(coded, (0, 128, 128), dtype=np.float32) * np.array([100 / 255, 1, 1], np.float32)
+    return cv2.transform(cv2.cvtColor(image, cv2.COLOR_RGB2Lab).astype(np.float32), LAB_FROM_BYTES)
 
 
 def colours(levelled: Levelled, points: Array) -> Array:
     """The mean colour (points, 3) around each point."""
-    small = cv2.resize(
-        levelled.canvas, None, fx=1 / COLOUR_PX, fy=1 / COLOUR_PX, interpolation=cv2.INTER_AREA
-    )
-    return _interpolate(lab(np.asarray(small, np.uint8)), _on_canvas(levelled, points) / COLOUR_PX)
+    small: Array = levelled.canvas
+    while len(small) * COLOUR_PX > len(levelled.canvas):  # OpenCV has vector instructions for halving only
+        small = cv2.resize(small, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
+    return _interpolate(lab(small), _on_canvas(levelled, points) / COLOUR_PX)
 
 
 def describe(sight: Sight, points: Array, colour: Array) -> Array:
@@ -80,11 +84,18 @@ def _interpolate(cells: Array, at: Array) -> Array:
     centred on that square's corner, but reading it there labels measurably worse.
     """
     rows, columns, channels = cells.shape
+    corners, weights = _corners(at.tobytes(), rows, columns)
+    mixed: Array = weights @ cells.reshape(-1, channels).take(corners, axis=0)
+    return mixed[:, 0]
+
+
+@lru_cache(8)  # a level or a fixed camera reads each map at the same points in every frame
+def _corners(points: bytes, rows: int, columns: int) -> tuple[Array, Array]:
+    """The four cells (points, 4) around each point, and their weights (points, 1, 4)."""
     last = np.array([columns - 1, rows - 1], np.float32)
-    at = np.clip(at - 0.5, 0, last)
+    at = np.clip(np.frombuffer(points, np.float32).reshape(-1, 2) - 0.5, 0, last)
     before = np.floor(at)
     x, y = np.array([before, np.minimum(before + 1, last)], np.intp).T
     along_x, along_y = np.array([1 - (at - before), at - before]).T
-    corners = cells.reshape(-1, channels)[(y[:, :, None] * columns + x[:, None]).reshape(-1, 4)]
-    mixed: Array = (along_y[:, :, None] * along_x[:, None]).reshape(-1, 1, 4) @ corners
-    return mixed[:, 0]
+    corners = (y[:, :, None] * columns + x[:, None]).reshape(-1, 4)
+    return corners, (along_y[:, :, None] * along_x[:, None]).reshape(-1, 1, 4)

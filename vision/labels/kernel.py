@@ -14,10 +14,17 @@ BAND_WEIGHT = 0.14
 def log_likeness(these: Array, those: Array, out: Array | None = None) -> Array:
     """Minus half the squared distance from each of these rows to each of those."""
     # The squared lengths ride along in the product, which saves two passes over its result.
-    left = np.column_stack([these, -0.5 * np.vecdot(these, these), np.ones(len(these), np.float32)])
-    right = np.column_stack([those, np.ones(len(those), np.float32), -0.5 * np.vecdot(those, those)])
+    left, right = _lengthened(these, -2), _lengthened(those, -1)
     product: Array = np.matmul(left, right.T, out=out)
     return product
+
+
+def _lengthened(rows: Array, column: int) -> Array:
+    """With two more columns: minus half the squared length in one, and 1 in the other."""
+    longer = np.empty((len(rows), rows.shape[1] + 2), rows.dtype)
+    longer[:, :-2], longer[:, -2], longer[:, -1] = rows, 1, 1
+    longer[:, column] = -0.5 * np.vecdot(rows, rows)
+    return longer
 
 
 def softmax(odds: Array) -> Array:

@@ -19,6 +19,7 @@ CHECKS_BY_ROUND = (4, 4)  # a further round only while the answer is in the bala
 HINTED_CHECKS = 2  # at least so many of the checks go to views that the position and heading point to
 LOOK_ALIKE_CHECKS = 3
 VIEWS_IN_MEMORY = 128  # about 40 kB each
+GRIDS_IN_MEMORY = 48  # about 150 kB each
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,7 +47,8 @@ class Atlas:
         self._gists, self._places = gists, places
         self._sites = None if sites is None or np.isnan(sites).all() else np.asfortranarray(sites)
         self._place_count = len(set(places))
-        self._load = lru_cache(VIEWS_IN_MEMORY)(load)
+        self._load = cached = lru_cache(VIEWS_IN_MEMORY)(load)
+        self._grid = lru_cache(GRIDS_IN_MEMORY)(lambda view: Grid(cached(view)))
 
     def recognize(self, query: Bundle, site: Array | None = None) -> Recognition:
         """`site` only adds checks and lowers the bar for near views, so a false one hides nothing."""
@@ -119,7 +121,7 @@ class Atlas:
         return decision.chance_score(query, self._load(candidate.view), views, len(candidate.matches))
 
     def _check(self, query: Grid, view: int) -> Candidate:
-        stored = Grid(self._load(view))
+        stored = self._grid(view)
         return Candidate(self._places[view], view, *judge(query, stored, match(query, stored)))
 
     def _shortlist(self, ranked: Iterator[int], count: int, checked: list[Candidate]) -> list[int]:

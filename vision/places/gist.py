@@ -47,8 +47,9 @@ class Ranking:
             order = np.argpartition(self._distances[rows], min(count, len(rows)) - 1)
             batch, rows = rows[order[:count]], rows[order[count:]]
             # Distance favours the blandest gists, so rank again without what the batch has in common.
-            common = self._gists[batch].mean(axis=0, dtype=np.float32)
-            own = unit(self._gists[batch] - common)
+            own = self._gists[batch].astype(np.float32)
+            common = own.mean(axis=0)
+            own = unit(np.subtract(own, common, out=own))
             likeness = own @ (self._gist - common)
             if count == BATCH:  # a ridge fit of the gist from these: those that say the same share the credit
                 likeness = np.linalg.solve(own @ own.T + CROWD_DAMPING * np.eye(len(own)), likeness)

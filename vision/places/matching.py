@@ -25,8 +25,9 @@ class Grid:
         self.features[self.slots] = unit(bundle["features"])
         self.landmarks = np.full(len(self.features), -1)
         self.landmarks[self.slots] = np.arange(len(self.slots))
-        # (4, n): whether a landmark is at the canvas's top, left, bottom and right
-        self.edges = np.concatenate([self.cells == 0, self.cells == [[rows - 1], [columns - 1]]])
+        # A bit for each side of the canvas that a landmark is at.
+        sides = np.concatenate([self.cells == 0, self.cells == [[rows - 1], [columns - 1]]])
+        self.edges = np.array([1, 2, 4, 8]) @ sides
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,13 +42,12 @@ def match(query: Grid, view: Grid) -> Matches:
     alike = _with_surroundings(query.features @ view.features.T, query.row_step, view.row_step)
     slots = alike.argmax(axis=1)[query.slots]
     likeness = alike[query.slots, slots]
-    here = np.flatnonzero(
-        (likeness >= alike.max(axis=0)[slots]) & (likeness > 0) & (view.landmarks[slots] >= 0)
-    )
-    there = view.landmarks[slots[here]]
+    there = view.landmarks[slots]
+    is_mutual = likeness >= cv2.reduce(alike, 0, cv2.REDUCE_MAX).ravel()[slots]
     # The network sees where its input ends, so the same edge of any two photos looks alike.
-    real = ~(query.edges[:, here] & view.edges[:, there]).any(axis=0)
-    here, there = here[real], there[real]
+    is_real = (query.edges & view.edges[there]) == 0
+    (here,) = (is_mutual & is_real & (likeness > 0) & (there >= 0)).nonzero()
+    there = there[here]
     detail = np.minimum(query.bundle["detail"][here], view.bundle["detail"][there])
     return Matches(here, there, likeness[here] / ALL_WEIGHTS * detail)
 
@@ -57,14 +57,13 @@ def _with_surroundings(alike: Array, query_row: int, view_row: int) -> Array:
 
     The surroundings are tall and narrow, because a step aside slides near things past far ones sideways.
     """
-    column = _with_neighbours(alike, alike, 1, query_row, view_row)
-    column = _with_neighbours(column, column, 1, query_row, view_row)
-    return _with_neighbours(column, alike, SIDE_WEIGHT, 1, 1)
+    near = _add_neighbours(alike.copy(), alike, 1, query_row, view_row)
+    column = _add_neighbours(near.copy(), near, 1, query_row, view_row)
+    return _add_neighbours(column, alike, SIDE_WEIGHT, 1, 1)
 
 
-def _with_neighbours(base: Array, alike: Array, weight: float, query_step: int, view_step: int) -> Array:
-    total = base.copy()
+def _add_neighbours(total: Array, alike: Array, weight: float, query_step: int, view_step: int) -> Array:
     later, earlier = np.s_[query_step:, view_step:], np.s_[:-query_step, :-view_step]
-    for to, source in (later, earlier), (earlier, later):
-        cv2.scaleAdd(alike[source], weight, total[to], dst=total[to])  # on slices, thrice NumPy's speed
+    for to, source in (total[later], alike[earlier]), (total[earlier], alike[later]):
+        cv2.scaleAdd(source, weight, to, dst=to)  # on slices, thrice NumPy's speed
     return total

@@ -24,9 +24,9 @@ def judge(query: Grid, view: Grid, matches: Matches) -> tuple[float, Array]:
     The score is the share of landmarks matched, each by its strength, times the root of the share of
     pairs of matches that keep their order.
     """
-    cells = query.cells[:, matches.here]
+    cells = query.cells.take(matches.here, axis=1)  # indexing would give a layout that is far slower
     down, across = _gaps(cells)
-    down_change, across_change = _gaps(cells - view.cells[:, matches.there])
+    down_change, across_change = _gaps(cells - view.cells.take(matches.there, axis=1))
     company = (down + across <= NEAR_CELLS + 1) & (np.maximum(down_change, across_change) <= 1)
     weights = matches.strength * np.minimum(company.sum(axis=1, dtype=np.float32) / FULL_COMPANY, 1)
 
@@ -37,16 +37,16 @@ def judge(query: Grid, view: Grid, matches: Matches) -> tuple[float, Array]:
     agreement = np.add(in_height, in_both, dtype=np.float32)
     agreement *= np.add(down_change == 0, 1, dtype=np.float32)  # in full only if the height gap is the same
     support = agreement @ weights / 4
-    agreeing = np.column_stack([matches.here, matches.there])[support > support.max(initial=0) / 2]
+    agrees = support > support.max(initial=0) / 2
+    here, there = matches.here[agrees], matches.there[agrees]
 
     share = math.sqrt(float(weights @ support) / (len(query.slots) * len(view.slots)))
-    depths = query.bundle["depth"][agreeing[:, 0]], view.bundle["depth"][agreeing[:, 1]]
-    return share * _depth_factor(*depths), agreeing
+    depths = query.bundle["depth"][here], view.bundle["depth"][there]
+    return share * _depth_factor(*depths), np.array([here, there]).T
 
 
 def _gaps(values: Array) -> Array:
     """(2, m) to (2, m, m): how far apart each pair is, on each axis."""
-    values = np.ascontiguousarray(values)  # the result takes this layout, and the other is far slower
     gaps: Array = abs(values[:, :, None] - values[:, None, :])
     return gaps
 
@@ -54,7 +54,7 @@ def _gaps(values: Array) -> Array:
 def _depth_factor(here: Array, there: Array) -> float:
     """Depth can only speak against a place: nearly any two views of the ground agree that lower is nearer."""
     known = np.isfinite(here + there)
-    if known.sum() < FEWEST_DEPTHS:
+    if np.count_nonzero(known) < FEWEST_DEPTHS:
         return 1.0
     order = (spearman(here[known], there[known]) + kendall(here[known], there[known])) / 2
     return float(np.interp(order, (-1, GOOD_DEPTH_ORDER), (1 - DEPTH_WEIGHT, 1)))
