@@ -34,7 +34,6 @@ lessons list
 places list
 places show Barn
 revisions
-regions list
 label {size}/a.jpg --out labels-{size}
 recognize {size}/a.jpg
 guide Barn {size}/a.jpg
