@@ -1,19 +1,13 @@
 """Commands that run the daemon, or a part of it."""
 
 import sys
-from contextlib import closing
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, cast
 
 import click
 
 from firmware.cli.session import Session
 from store.names import counted
-
-if TYPE_CHECKING:
-    from drivers.devices import Rig
 
 SIMULATED_INTERVAL_S = 1.0
 
@@ -81,8 +75,10 @@ def run(
         mode = on_schedule(every(SIMULATED_INTERVAL_S, rig.clock))
     else:
         from firmware.daemon.modes import by_settings
+        from firmware.daemon.rigging import board_named, rig_of
 
-        rig, mode = _refittable_rig(session), by_settings
+        own = click.get_current_context().with_resource
+        rig, mode = own(rig_of(board_named(session.board_name), settings)), by_settings
     if once:
         from firmware import mounted
 
@@ -102,17 +98,6 @@ def run(
         raise click.ClickException(f"The board stays on: {faults['halt']}")
     if replay and session.feedback.stop.is_set():
         session.feedback.warn(f"{replay}: stopped before the end. Run it again to go on")
-
-
-def _refittable_rig(session: Session) -> "Rig":
-    from drivers.pi.camera import PiCamera
-    from firmware.daemon.rigging import board_named, camera_of, rig_of
-    from firmware.mounted.balance import Refittable
-
-    own, board = click.get_current_context().with_resource, board_named(session.board_name)
-    rig = own(rig_of(board, session.settings))
-    camera = Refittable(cast(PiCamera, rig.camera), partial(camera_of, board))
-    return replace(rig, camera=own(closing(camera)))
 
 
 @click.command()

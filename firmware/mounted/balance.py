@@ -2,42 +2,17 @@
 
 import logging
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
-from drivers.devices import Exposure, Glimpse
 from drivers.pi.camera import PiCamera
 from firmware.daemon.running import Daemon
 from firmware.frames.sun import sun_elevation_deg
-from firmware.settings import Settings
 from vision.quality import flags_of
 
 GOOD_SUN_DEG = 10.0  # lower light is red, or blue
 STEADY_S, STEADY_SHARE = 3000.0, 0.03  # where the sun is not known: dusk never keeps its colour so long
 
 log = logging.getLogger(__name__)
-
-
-class Refittable:
-    """A camera that can take new settings while the daemon runs."""
-
-    def __init__(self, camera: PiCamera, make: Callable[[Settings], PiCamera]) -> None:
-        self.fitted, self._make = camera, make
-
-    def capture(self, moving: bool = False) -> Exposure:
-        return self.fitted.capture(moving)
-
-    def glimpse(self) -> Glimpse:
-        return self.fitted.glimpse()
-
-    def rest(self) -> None:
-        self.fitted.rest()
-
-    def refit(self, settings: Settings) -> None:
-        old, self.fitted = self.fitted, self._make(settings)
-        old.close()
-
-    def close(self) -> None:
-        self.fitted.close()
 
 
 class Balance:
@@ -52,7 +27,7 @@ class Balance:
 
     def fix_in_daylight(self, position: Sequence[float] | None, utc_s: float | None) -> None:
         daemon, camera = self._daemon, self._daemon.rig.camera
-        if not self.is_automatic or not isinstance(camera, Refittable):
+        if not self.is_automatic or not isinstance(camera, PiCamera):
             return
         sun_deg = sun_elevation_deg(position, utc_s) if position and utc_s is not None else None
         if sun_deg is not None and sun_deg < GOOD_SUN_DEG:
@@ -60,11 +35,11 @@ class Balance:
         with daemon.guarded("white balance"):
             if flags_of(camera.glimpse().image):
                 self._earlier = None
-            elif (gains := camera.fitted.measure_fixed().white_balance) is None:
+            elif (gains := camera.measure_fixed().white_balance) is None:
                 self._has_gains = False
             elif sun_deg is not None or self._is_steady(gains):
                 daemon.change_settings({"camera.white_balance": list(gains)})
-                camera.refit(daemon.settings)
+                camera.fix_white_balance(gains)
                 log.info("white balance is now fixed at red %g, blue %g", *gains)
 
     def _is_steady(self, gains: Sequence[float]) -> bool:
