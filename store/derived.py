@@ -9,7 +9,7 @@ from pathlib import Path
 
 from store.checksum import seal, unseal
 from store.database import Database
-from store.disk import write_whole
+from store.disk import telling_if_full, write_whole
 from store.errors import DamageError
 
 TABLES = ("values",)
@@ -43,7 +43,7 @@ class Derived:
     def put(self, values: Iterable[tuple[str, str, bytes]]) -> None:
         """Store each (key, stamp, value), in one transaction. A generator runs with no other writer."""
         sealed = ((key.encode(), _stamped(_tied(key, stamp), value)) for key, stamp, value in values)
-        with self._db.env.begin(write=True) as txn:
+        with telling_if_full(self._db.path), self._db.env.begin(write=True) as txn:
             txn.cursor(self._db.tables["values"]).putmulti(sealed)
 
     def get_large(self, key: str, stamp: str) -> bytes | None:

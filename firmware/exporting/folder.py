@@ -41,6 +41,7 @@ class Entry(NamedTuple):
 class Folder:
     def __init__(self, path: Path, store: Store, feedback: Feedback, is_own: bool) -> None:
         self.path, self._store, self._feedback, self._is_own = path, store, feedback, is_own
+        self._device = _device_of(path)
         self.written = self.removed = 0
         self._old: dict[str, list[Entry]] = {}
         self._now: dict[str, Entry] = {}
@@ -70,6 +71,7 @@ class Folder:
 
     def finish(self) -> None:
         """Remove what no longer belongs, unless it could never be made again."""
+        self._check_device()
         for name in sorted(self._old, key=lambda name: name.endswith(CLASS_LIST)):
             if (entry := self._ours(name)) is None:
                 continue
@@ -117,12 +119,22 @@ class Folder:
         self._old.pop(name, None)
         self._now[name] = entry
 
+    def _check_device(self) -> None:
+        """A stick that is pulled can leave a writable folder where it was."""
+        if _device_of(self.path) != self._device:
+            raise LookbackError(f"{self.path}: its drive was taken out. Put it back, and export again")
+
     def _enter(self, entry: Entry) -> None:
+        self._check_device()
         make_folder(self.path)
         with (self.path / LEDGER).open("ab") as ledger:
             ledger.write(_line(entry))
             ledger.flush()
             os.fsync(ledger.fileno())
+
+
+def _device_of(path: Path) -> int:
+    return next(each for each in (path.absolute(), *path.absolute().parents) if each.exists()).stat().st_dev
 
 
 @contextmanager

@@ -10,6 +10,7 @@ from firmware.exporting.sheets import rounded, table, time_cells
 from firmware.frames.selecting import Frame, Frames
 from firmware.frames.shots import image_of
 from store.checksum import digest
+from store.formats.annotation import enlarged, reduced_size
 from store.formats.colours import class_colour
 from store.formats.geotag import Geotag
 from store.formats.mask_folder import mask_png
@@ -59,8 +60,10 @@ def write_label_maps(frames: Frames, folder: Folder) -> None:
     def label_map(frame: Frame) -> bytes:
         image, size = decode(store.photos.get(frame.shot["photo"]), OVERLAY_PIXELS, frame.shot["source"])
         sight = analyst.sighting(frame.shot).sight
-        mask = analyst.lessons.label_map(content_of(frame.shot), sight, image, size, guess=False)
-        return mask_png(mask, colours, as_guess=True)
+        mask = analyst.lessons.label_map(
+            content_of(frame.shot), sight, image, reduced_size(size), guess=False
+        )
+        return mask_png(enlarged(mask, size), colours, as_guess=True)
 
     with folder.text(f"{inner}/{CLASS_LIST}") as file:
         file.writelines(f"{name}\n" for name in classes)

@@ -31,12 +31,14 @@ def find_shot(store: Store, target: str, keep: bool) -> tuple[str, Shot]:
             return find_shot(store, keys[0], keep)
         raise LookbackError(f"{target}: is neither a frame's id, a lesson nor a file")
     photo = read_photo(path)
-    if store.facts.get(FRAME, photo.digest) or store.facts.get(LESSON, photo.digest):
+    if store.facts.get(FRAME, photo.digest):
         return find_shot(store, photo.digest, keep)
     # A copy of a captured frame's photo: only the frame knows its attitude.
     for fact in frames_naming(store.facts, photo.digest):
         if content_of(fact.value) == photo.digest:
             return fact.key, fact.value
+    if store.facts.get(LESSON, photo.digest):
+        return find_shot(store, photo.digest, keep)
     if not keep:
         raise LookbackError(f"{target}: is not in the store. Import it first")
     return photo.digest, keep_photo(store, photo, path)

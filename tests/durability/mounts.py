@@ -14,7 +14,6 @@ from itertools import count
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from threading import Thread
-from traceback import extract_tb
 from types import SimpleNamespace
 from unittest.mock import patch
 
@@ -81,11 +80,7 @@ def fill_up(job, inputs, card, stride):
                 jobs.run(job, inputs, disk)
             fitted = True
         except (OSError, lmdb.Error, LookbackError) as error:
-            # Where derived data only partly fits, LMDB calls it an I/O error.
-            is_derived = any(at.filename.endswith("derived.py") for at in extract_tb(error.__traceback__))
-            assert is_full(error) or (is_derived and os.strerror(errno.EIO) in str(error)), (
-                f"{job}, {pages} pages free: {error!r}"
-            )
+            assert is_full(error), f"{job}, {pages} pages free: {error!r}"
         except jobs.PassedOverError:
             pass
         (card / "filler").unlink()

@@ -175,3 +175,10 @@ def test_an_export_s_photos_are_known_again_and_stay_out_of_the_store(lookback, 
     assert "0 frames" in lookback("import", tmp_path / "out/photos").stdout
     lookback("delete", next((tmp_path / "out").rglob("*.jpg")).stem[-12:])
     assert lookback.status()["frames"] == 4
+
+
+def test_a_captured_photo_still_means_its_frame_once_it_is_dabbed(lookback, recording):
+    lookback("run", "--replay", recording)
+    lookback("dab", recording / "0.jpg", "sky", 0.5, 0.1)
+    lookback("places", "deny", recording / "0.jpg")
+    assert lookback.status()["frames"] == 5
