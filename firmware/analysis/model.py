@@ -15,7 +15,7 @@ REPOSITORY = "timm/mobilenetv3_large_100.ra_in1k"
 REVISION = "96f46a1c52932f27492dff66c72378eb99b443a7"
 WEIGHTS = "model.safetensors"
 WEIGHTS_SHA256 = "f425af34cc1cead2b5d6211f789a1f30b94835dc32f9c0fcc5a916e4fd2dde85"
-GRAPH_VERSION = 3  # raise it when vision/mobilenet.py builds something else
+GRAPH_VERSION = 4  # raise it when vision/mobilenet.py builds something else
 
 log = logging.getLogger(__name__)
 
