@@ -12,8 +12,8 @@ from vision.network import TAPS
 BLOCKS_PER_STAGE = (1, 2, 3, 4, 2, 3)
 HALVING_STAGES = (1, 2, 3, 5)
 FIRST_HARD_SWISH_STAGE = 3
-# From here on, 1x1 convolutions multiply bytes. The narrow ones before gain little, and add as much noise.
-FIRST_BYTE_STAGE = 5  # after the landmarks, which lose weak matches in bytes
+# From here on, 1x1 convolutions multiply bytes. The landmarks come before, as bytes would lose weak matches.
+FIRST_BYTE_STAGE = 5
 RANGE_DEVIATIONS, LEAST_RANGE = 6, 0.5  # how high a channel is taken to go, from its batch norm
 RUNTIME_DOMAIN = "com.microsoft"  # of ONNX Runtime's own operators
 BATCH_NORM_EPSILON = 1e-5

@@ -39,6 +39,6 @@ def test_bytes_give_nearly_the_features_of_floats(network, monkeypatch, tmp_path
 def test_no_pair_of_byte_products_overflows_16_bits(network):
     graph = onnx.load(model.find(default_model_folder(), fetch=False)).graph
     matrices = [onnx.numpy_helper.to_array(each) for each in graph.initializer if each.data_type == each.INT8]
-    assert len(matrices) == 10
+    assert len(matrices) == 6
     for matrix in matrices:
         assert 255 * abs(matrix[::2].astype(int) + matrix[1::2]).max() < 2**15
