@@ -4,15 +4,25 @@ python bench/cores.py DATA
 """
 
 import os
+import subprocess
 import sys
 import tempfile
+import time
 from pathlib import Path
 
-from harness import COMMAND, cost_of, varied
+from harness import COMMAND, varied
 from many_lessons import lay_lessons
 from PIL import Image
 
 FRAMES, LESSONS, LABELLED = 600, 600, 150
+
+
+def wall_s(cores: list[int], *words: object) -> float:
+    """Memory is not watched, as that would itself take much of a core."""
+    start_s = time.perf_counter()
+    command = ["taskset", "-c", ",".join(map(str, cores)), COMMAND, *map(str, words)]
+    subprocess.run(command, stdout=subprocess.DEVNULL, check=True)
+    return time.perf_counter() - start_s
 
 
 def main(data: Path, scratch: Path) -> None:
@@ -29,22 +39,8 @@ def main(data: Path, scratch: Path) -> None:
         "label": ["label", *photos[:LABELLED], "--out", scratch / "labelled"],
     }
     for job, words in jobs.items():
-        one, two = (
-            cost_of(
-                [
-                    "taskset",
-                    "-c",
-                    ",".join(map(str, cores[:count])),
-                    COMMAND,
-                    "--store",
-                    scratch / str(count),
-                    *words,
-                ]
-            )
-            for count in (1, 2)
-        )
-        gain = one.wall_s / two.wall_s
-        print(f"{job}: {one.wall_s:.1f} s, {two.wall_s:.1f} s, {gain:.2f} times; {two.peak_mb:.0f} MB")
+        one_s, two_s = (wall_s(cores[:count], "--store", scratch / str(count), *words) for count in (1, 2))
+        print(f"{job}: {one_s:.1f} s, {two_s:.1f} s, {one_s / two_s:.2f} times")
 
 
 if __name__ == "__main__":

@@ -31,7 +31,7 @@ class StoredPhotos:
 
     def exported_as(self, jpeg_digest: str) -> Shot | None:
         """A lesson's shot that its export cannot restate: a PNG's identity, or what a device measured."""
-        return self._exported.get(jpeg_digest)
+        return self._exported.get(jpeg_digest) if self._photos.path(jpeg_digest).exists() else None
 
     def taken(self, jpeg_digest: str) -> Shot | None:
         """What a device measured, if it took this photo."""
