@@ -12,7 +12,7 @@ import click
 import lmdb
 
 from drivers.errors import DeviceError
-from firmware.cli.session import Session
+from firmware.cli.session import FOLDER, Session
 from firmware.daemon.workers import StuckError
 from store.errors import LookbackError, SettingsError
 from vision.versions import VERSIONS
@@ -67,7 +67,7 @@ class _Messages(logging.Handler):
 )
 @click.option(
     "--model-dir",
-    type=click.Path(file_okay=False, path_type=Path),
+    type=FOLDER,
     metavar="DIR",
     envvar="LOOKBACK_MODEL_DIR",
     show_envvar=True,

@@ -6,7 +6,7 @@ from pathlib import Path
 import click
 
 from firmware.cli.lessons import format_option
-from firmware.cli.session import Session, json_option, paths_argument
+from firmware.cli.session import FOLDER, Session, json_option, paths_argument
 from store.names import counted
 
 
@@ -15,7 +15,7 @@ from store.names import counted
 @click.option(
     "--out",
     required=True,
-    type=click.Path(file_okay=False, path_type=Path),
+    type=FOLDER,
     metavar="DIR",
     help="Where to write.",
 )
@@ -47,7 +47,7 @@ def label(session: Session, paths: tuple[Path, ...], out: Path, guess: bool, for
 @click.option("--sweep", is_flag=True, help="The photos are one sideways sweep, and get one answer.")
 @click.option(
     "--draw",
-    type=click.Path(file_okay=False, path_type=Path),
+    type=FOLDER,
     metavar="DIR",
     help="Draw why: both views, their matches and the depth order.",
 )

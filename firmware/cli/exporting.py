@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
-from firmware.cli.session import Session
+from firmware.cli.session import FOLDER, Session
 from store.errors import LookbackError
 from store.names import counted
 from store.records import FRAME, LESSON, PLACE
@@ -48,7 +48,7 @@ def _selection_in(store: Store, since: date | None, until: date | None, place: s
 
 
 @click.command()
-@click.argument("folder", type=click.Path(file_okay=False, path_type=Path), metavar="DIR")
+@click.argument("folder", type=FOLDER, metavar="DIR")
 @selection_options
 @click.option("--photos", is_flag=True, help="Also the photos, with time, position and bearing in EXIF.")
 @click.option("--labels", is_flag=True, help="Also a label map of each photo.")

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import click
 
-from firmware.cli.session import Session
+from firmware.cli.session import FOLDER, Session
 from store.names import counted
 
 
@@ -31,7 +31,7 @@ def doctor(session: Session) -> None:
 
 
 @click.command()
-@click.argument("folder", type=click.Path(file_okay=False, path_type=Path), metavar="DIR")
+@click.argument("folder", type=FOLDER, metavar="DIR")
 @click.option(
     "--interval",
     type=click.FloatRange(0.05, 86_400),

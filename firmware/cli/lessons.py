@@ -5,7 +5,7 @@ from pathlib import Path
 
 import click
 
-from firmware.cli.session import Session, json_option, paths_argument
+from firmware.cli.session import FOLDER, Session, json_option, paths_argument
 from store.errors import LookbackError
 from store.names import counted
 from store.records import CLASS, LESSON
@@ -58,7 +58,7 @@ def list_lessons(session: Session, as_json: bool) -> None:
 
 
 @lessons.command()
-@click.argument("folder", type=click.Path(file_okay=False, path_type=Path), metavar="DIR")
+@click.argument("folder", type=FOLDER, metavar="DIR")
 @format_option
 @click.pass_obj
 def export(session: Session, folder: Path, form: str) -> None:

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import click
 
-from firmware.cli.session import Session
+from firmware.cli.session import FOLDER, Session
 from store.names import counted
 
 
@@ -21,7 +21,7 @@ def phenocam() -> None:
 
 
 @phenocam.command()
-@click.argument("folder", type=click.Path(file_okay=False, path_type=Path), metavar="DIR")
+@click.argument("folder", type=FOLDER, metavar="DIR")
 @click.option("--station", metavar="NAME", help="The fixed camera. By default, all of them.")
 @click.option("--keep-flagged", is_flag=True, help="Select frames by PhenoCam's rules alone.")
 @click.pass_obj

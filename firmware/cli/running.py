@@ -6,7 +6,7 @@ from pathlib import Path
 
 import click
 
-from firmware.cli.session import Session
+from firmware.cli.session import FOLDER, Session
 from store.names import counted
 
 SIMULATED_INTERVAL_S = 1.0
@@ -20,13 +20,13 @@ SIMULATED_INTERVAL_S = 1.0
 @click.option("--once", is_flag=True, help="Take one photo as a mounted camera, and exit or halt.")
 @click.option(
     "--inbox",
-    type=click.Path(file_okay=False, path_type=Path),
+    type=FOLDER,
     metavar="DIR",
     help="Import what arrives in this folder. The settings may name one too.",
 )
 @click.option(
     "--outbox",
-    type=click.Path(file_okay=False, path_type=Path),
+    type=FOLDER,
     metavar="DIR",
     help='For status, receipts and photos to annotate. Else "outbox" beside the inbox.',
 )

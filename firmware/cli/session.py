@@ -82,6 +82,7 @@ def _opened(folder: Path) -> Iterator[Store]:
         raise DamageError(f"{error}. {ADVICE}") from error
 
 
+FOLDER = click.Path(file_okay=False, path_type=Path)
 paths_argument = click.argument(
     "paths", nargs=-1, required=True, type=click.Path(path_type=Path), metavar="PATH..."
 )

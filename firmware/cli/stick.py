@@ -4,11 +4,9 @@ from pathlib import Path
 
 import click
 
-from firmware.cli.session import Session
+from firmware.cli.session import FOLDER, Session
 from store.errors import LookbackError
 from store.names import counted
-
-_FOLDER = click.Path(file_okay=False, path_type=Path)
 
 
 @click.group()
@@ -17,7 +15,7 @@ def stick() -> None:
 
 
 @stick.command()
-@click.argument("folder", type=_FOLDER, metavar="DIR")
+@click.argument("folder", type=FOLDER, metavar="DIR")
 @click.pass_obj
 def pair(session: Session, folder: Path) -> None:
     """Trust a stick: it will get your photos, and its inbox will be imported.
@@ -33,7 +31,7 @@ def pair(session: Session, folder: Path) -> None:
 
 
 @stick.command()
-@click.argument("folder", type=_FOLDER, metavar="[DIR]", required=False)
+@click.argument("folder", type=FOLDER, metavar="[DIR]", required=False)
 @click.option("--all", "every", is_flag=True, help="Forget every stick, as when one is lost.")
 @click.pass_obj
 def unpair(session: Session, folder: Path | None, every: bool) -> None:
@@ -54,7 +52,7 @@ def unpair(session: Session, folder: Path | None, every: bool) -> None:
 
 
 @stick.command()
-@click.argument("folder", type=_FOLDER, metavar="[DIR]", required=False)
+@click.argument("folder", type=FOLDER, metavar="[DIR]", required=False)
 @click.pass_obj
 def copy(session: Session, folder: Path | None) -> None:
     """Copy new photos, tables and a bundle to a paired stick, and import its inbox.

@@ -6,13 +6,12 @@ from pathlib import Path
 
 import click
 
-from firmware.cli.session import Session, json_option
+from firmware.cli.session import FOLDER, Session, json_option
 from store.names import counted
 from store.records import CLASS, FRAME
 from store.register import Register
 
 MOST_QUESTIONS = 50
-FOLDER = click.Path(file_okay=False, path_type=Path)
 
 
 @click.command()

@@ -65,11 +65,11 @@ class Device:
         """That moment, or now, by the best clock that there is."""
         clock = self.rig.clock
         at_s = clock.monotonic_s() if monotonic_s is None else monotonic_s
-        utc_s, trusted = (
-            clock.wall_time(at_s) if self._gps_offset_s is None else (at_s + self._gps_offset_s, True)
-        )
+        if (offset_s := self._gps_offset_s) is not None:
+            return Moment(boot=clock.boot_id, monotonic_s=at_s, utc_s=at_s + offset_s, trusted=True)
+        utc_s, trusted = clock.wall_time(at_s)
         moment = Moment(boot=clock.boot_id, monotonic_s=at_s, utc_s=utc_s, trusted=trusted)
-        if self._gps_offset_s is not None or not clock.live:
+        if not clock.live:
             return moment
         if trusted:
             note_time(self._facts, moment, NETWORK if clock.is_synchronised() else SYSTEM)

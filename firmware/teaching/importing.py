@@ -7,8 +7,7 @@ from firmware.analysis.analyst import Analyst
 from firmware.analysis.model import NoModelError
 from firmware.feedback import Feedback
 from firmware.phenocam.importing import ArchiveImporter
-from firmware.teaching.importer import Imported as Imported
-from firmware.teaching.importer import read_view as read_view
+from firmware.teaching.importer import Imported
 from store.formats.archive import unpacked
 from store.records import PLACE, VIEW
 from store.register import Register
