@@ -6,6 +6,8 @@ import zlib
 
 from store.errors import DamageError
 
+_ENCODER = json.JSONEncoder(sort_keys=True, separators=(",", ":"), allow_nan=False, check_circular=False)
+
 
 def seal(payload: bytes) -> bytes:
     """The payload behind its CRC-32 in hex, so that a line of JSON stays a line of text."""
@@ -20,7 +22,7 @@ def unseal(sealed: bytes, where: object) -> bytes:
 
 
 def to_json(value: object) -> bytes:
-    return json.dumps(value, sort_keys=True, separators=(",", ":"), allow_nan=False).encode()
+    return _ENCODER.encode(value).encode()
 
 
 def digest(*parts: object) -> str:

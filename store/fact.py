@@ -46,4 +46,4 @@ class Fact:
 
     @classmethod
     def decode(cls, sealed: bytes, where: object) -> "Fact":
-        return cls(**json.loads(unseal(sealed, where)))
+        return cls(**json.loads(unseal(sealed, where).decode()))

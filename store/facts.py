@@ -13,10 +13,11 @@ from threading import RLock
 from store.disk import allot_lock, sweep, sync_folder, telling_if_full
 from store.errors import DamageError, LookbackError
 from store.fact import Draft, Fact
-from store.index import Index, Summary
+from store.index import Index
 from store.log import Log
 from store.photos import Photos
 from store.records import CLASS, FRAME, PLACE, PRUNED, fate_of, shots_in
+from store.tables import Summary
 
 FACTS_PER_TRANSACTION = 2000  # bounds memory while an index is rebuilt
 FACTS_PER_READ = 64

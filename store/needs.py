@@ -2,7 +2,7 @@
 
 from store.fact import Fact
 from store.facts import Facts
-from store.records import DELETION, ERASURE, FRAME, LESSON, PRUNED, VIEW, Kept, shots_in
+from store.records import DELETION, ERASURE, FRAME, PRUNED, Kept
 
 
 def kept_of(facts: Facts, frame: Fact) -> Kept | None:
@@ -24,10 +24,8 @@ def deleted_photos(facts: Facts, pruned_too: bool = True) -> set[str]:
 
 def unneeded(facts: Facts, photos: set[str]) -> set[str]:
     """Those that no standing fact names, but for pruned frames."""
-    left = set(photos)
-    for kind in (LESSON, VIEW, FRAME) if left else ():
-        for fact in facts.all(kind):
-            named = left.intersection(shot["photo"] for shot in shots_in(fact))
-            if named and not (kind == FRAME and is_pruned(facts, fact)):
-                left -= named
-    return left
+    return {photo for photo in photos if not _is_needed(facts, photo)}
+
+
+def _is_needed(facts: Facts, photo: str) -> bool:
+    return any(fact.kind != FRAME or not is_pruned(facts, fact) for fact in facts.index.naming(photo))

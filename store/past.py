@@ -5,21 +5,16 @@ from copy import copy
 from pathlib import Path
 from typing import Any
 
-from store import records
 from store.checksum import digest
 from store.derived import Derived
 from store.errors import LookbackError
-from store.fact import UNDO, Fact
+from store.fact import Fact
 from store.facts import Facts
-from store.index import BARS, Index, Summary
-from store.records import CLASS, PLACE, fate_of, listing_of
+from store.index import Index
+from store.records import TAUGHT
 from store.store import Store
+from store.tables import Summary
 
-TAUGHT = (
-    *(kind for name in (CLASS, PLACE) for kind in (name, fate_of(name), listing_of(name))),
-    *(records.LESSON, records.MOVING, records.GREEN, records.RIG),
-    *(records.VIEW, records.VISIT, records.SITE, records.REGION, records.FREEZE),
-)
 NAME_DIGITS = 10
 
 
@@ -31,10 +26,9 @@ def name_of(index: Index) -> str:
 
 def replayed(store: Store, then: Index) -> Iterator[Fact]:
     """Put the teaching into an empty index in the order that it reached the store, pausing at each fact."""
-    for line, end in store.facts.log.read():
-        if isinstance(line, Fact) and line.kind in (*TAUGHT, *BARS, UNDO):
-            then.add([line], end)
-            yield line
+    for fact in store.facts.index.teaching():
+        then.add([fact], 0)
+        yield fact
 
 
 class _Blend(Index):

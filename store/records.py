@@ -43,6 +43,12 @@ def listing_of(kind: str) -> str:
     return f"{kind}-listing"
 
 
+TAUGHT = (  # the kinds that a revision is made of
+    *(kind for name in (CLASS, PLACE) for kind in (name, fate_of(name), listing_of(name))),
+    *(LESSON, MOVING, GREEN, RIG, VIEW, VISIT, SITE, REGION, FREEZE),
+)
+
+
 class Mounting(TypedDict):
     hfov_deg: float
     camera_from_imu: list[list[float]] | None  # with None, no horizon is trusted
@@ -206,6 +212,10 @@ def shots_in(fact: Fact) -> list[Shot]:
     if fact.kind == VIEW:
         return list(fact.value["shots"])
     return [fact.value["shot"] if fact.kind == LESSON else fact.value]
+
+
+def photos_in(*facts: Fact) -> set[str]:
+    return {shot["photo"] for fact in facts for shot in shots_in(fact)}
 
 
 def names_in(fact: Fact) -> list[tuple[str, str]]:

@@ -1,13 +1,10 @@
 """The stored photo that a person means, by its id or by a copy of its file."""
 
-from collections.abc import Iterator
-from contextlib import suppress
 from pathlib import Path
 
 from firmware.frames.shots import keep_photo
-from store.errors import DamageError, LookbackError
+from store.errors import LookbackError
 from store.fact import Draft, Fact
-from store.facts import Facts
 from store.formats.photo import read_photo
 from store.records import DELETION, FRAME, LESSON, Shot, content_of
 from store.store import Store
@@ -34,27 +31,14 @@ def find_shot(store: Store, target: str, keep: bool) -> tuple[str, Shot]:
     if store.facts.get(FRAME, photo.digest):
         return find_shot(store, photo.digest, keep)
     # A copy of a captured frame's photo: only the frame knows its attitude.
-    for fact in frames_naming(store.facts, photo.digest):
-        if content_of(fact.value) == photo.digest:
+    for fact in store.facts.index.naming(photo.digest):
+        if fact.kind == FRAME and content_of(fact.value) == photo.digest:
             return fact.key, fact.value
     if store.facts.get(LESSON, photo.digest):
         return find_shot(store, photo.digest, keep)
     if not keep:
         raise LookbackError(f"{target}: is not in the store. Import it first")
     return photo.digest, keep_photo(store, photo, path)
-
-
-def frames_naming(facts: Facts, photo: str) -> Iterator[Fact]:
-    """The standing frames that hold a digest. Searching the log's text is far quicker than decoding each."""
-    if not facts.count(FRAME):
-        return
-    wanted = photo.encode()
-    with facts.log.path.open("rb") as log:
-        for line in (line for line in log if wanted in line and line.endswith(b"\n")):
-            with suppress(DamageError):
-                said = Fact.decode(line[:-1], facts.log.path)
-                if said.kind == FRAME and facts.get(FRAME, said.key) == said:
-                    yield said
 
 
 def find_frame(store: Store, target: str) -> Fact:

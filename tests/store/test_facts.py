@@ -67,7 +67,7 @@ def test_the_index_depends_on_the_set_of_facts_alone(tmp_path_factory, drafts, r
     for order in (facts, shuffled):
         index = Index(tmp_path_factory.mktemp("index"))
         index.add(order, 1)
-        entries.append([entry for entry in index.entries() if entry[0] != "summary"])
+        entries.append([entry for entry in index.entries() if entry[0] not in ("summary", "teaching")])
         assert index.summary().counts.get("note", 0) == len(list(index.standing_ids("note")))
         index.close()
     assert entries[0] == entries[1]

@@ -14,7 +14,7 @@ def test_any_merges_leave_one_answer_for_each_name_and_a_true_count(tmp_path_fac
     with Store(tmp_path_factory.mktemp("store")) as store:
         store.facts.commit(
             [Draft(PLACE, key, key.upper()) for key in "abcd"]
-            + [Draft(VIEW, key, {"place": key}) for key in used]
+            + [Draft(VIEW, key, {"place": key, "shots": []}) for key in used]
             + [Draft(listing_of(PLACE), key, True) for key in listed]
             + [Draft(fate_of(PLACE), key, {"into": into}) for key, into in fates.items()]
         )
