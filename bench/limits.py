@@ -69,6 +69,14 @@ def zipped(members: dict[str, bytes], compression: int = zipfile.ZIP_DEFLATED) -
     return out.getvalue()
 
 
+def zip_listing(members: int) -> bytes:
+    """Its end still says that it has one."""
+    data = zipped({"a": b""})
+    start, end = data.index(b"PK\1\2"), data.index(b"PK\5\6")
+    listing = data[start:end] * members
+    return data[:start] + listing + data[end : end + 12] + struct.pack("<I", len(listing)) + data[end + 16 :]
+
+
 def labelme(shapes: list[dict[str, Any]]) -> bytes:
     return json.dumps({"flags": {}, "shapes": shapes, "imagePath": "a.jpg"}).encode()
 
@@ -102,6 +110,10 @@ def past_limits() -> Iterator[tuple[str, str, bytes | int, str]]:
     yield "import", "deep.zip", zipped({"a/" * 20 + "b": b""}), "limit of 16"
     yield "import", "inner.zip", zipped({"a.zip": b""}), "another zip"
     yield "import", "members.zip", zipped({str(i): b"" for i in range(20_001)}), "20000 files"
+    yield "import", "names.zip", zipped({f"{i:060000}": b"" for i in range(90)}), "5 MB"
+    yield "import", "directory.zip", zip_listing(1_000_000), "20000 files"
+    yield "merge", "directory.lookback", zip_listing(1_000_000), "150000 files"
+    yield "run", "frames.csv", b"t,file\n" + b"1,a.jpg\n" * 250_001, "250000 rows"
     bomb = zipped({"facts.log": bytes(101_000_000)})
     yield "import", "bomb.zip", bomb, "100 MB"
     yield "merge", "bomb.lookback", bomb, "100 times"
@@ -120,14 +132,19 @@ def lay(folder: Path, name: str, content: bytes | int) -> Path:
         file.truncate(content) if isinstance(content, int) else file.write(content)
     if name.endswith((".json", ".labels.png")):
         (folder / f"{name.partition('.')[0]}.jpg").write_bytes(jpeg_claiming((64, 48)))
+    if name == "frames.csv":
+        (folder / "recording.json").write_text('{"hfov_deg": 60, "start": "2026-06-21T10:00:00Z"}')
     return folder / name
 
 
 def refusals(top: Path) -> Iterator[tuple[str, Run, bool]]:
     for command, name, content, cause in past_limits():
         path = lay(top / name, name, content)
-        words = ("--settings", path, "settings", "show") if command == "settings" else (command, path)
-        done = run(top / "store", *words)
+        words = {
+            "settings": ("--settings", path, "settings", "show"),
+            "run": ("run", "--replay", path.parent),
+        }
+        done = run(top / "store", *words.get(command, (command, path)))
         yield name, done, done.status != 0 and name in done.said and cause in done.said
 
 

@@ -12,7 +12,7 @@ from store.fact import Fact
 from store.facts import FACTS_PER_TRANSACTION, Facts
 from store.index import Index
 from store.needs import deleted_photos, unneeded
-from store.records import shots_in
+from store.records import photos_in
 from store.store import Store
 
 
@@ -52,7 +52,7 @@ def _read_log(facts: Facts, rebuilt: Index, photos: set[str]) -> Iterator[str]:
     while batch := list(islice(lines, FACTS_PER_TRANSACTION)):
         sound = [line for line, _ in batch if isinstance(line, Fact)]
         yield from (str(line) for line, _ in batch if isinstance(line, DamageError))
-        photos.update(shot["photo"] for fact in sound for shot in shots_in(fact))
+        photos.update(photos_in(*sound))
         rebuilt.add(sound, batch[-1][1])
 
 

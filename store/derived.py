@@ -21,7 +21,7 @@ class Derived:
     """Small values go in LMDB. Large ones go in files, as a mapped page once read stays in memory."""
 
     def __init__(self, folder: Path) -> None:
-        self._folder = folder
+        self.folder = folder
         try:
             self._db = Database(folder, TABLES)
         except DamageError as damage:
@@ -48,17 +48,17 @@ class Derived:
 
     def get_large(self, key: str, stamp: str) -> bytes | None:
         with suppress(FileNotFoundError):
-            return _fresh((self._folder / key).read_bytes(), stamp)
+            return _fresh((self.folder / key).read_bytes(), stamp)
         return None
 
     def has_large(self, key: str, stamp: str) -> bool:
         """Goes by the stamp alone, without reading the value."""
-        with suppress(FileNotFoundError), (self._folder / key).open("rb") as file:
+        with suppress(FileNotFoundError), (self.folder / key).open("rb") as file:
             return file.read(len(stamp) + 1) == f"{stamp} ".encode()
         return False
 
     def put_large(self, key: str, stamp: str, value: bytes) -> None:
-        write_whole(self._folder / key, _stamped(stamp, value))
+        write_whole(self.folder / key, _stamped(stamp, value))
 
     def drop(self, keys: Iterable[str]) -> None:
         with self._db.env.begin(write=True) as txn:
@@ -66,7 +66,7 @@ class Derived:
                 txn.delete(key.encode(), db=self._db.tables["values"])
 
     def drop_large(self, unwanted: Callable[[Path], bool]) -> None:
-        for path in list(self._folder.glob("*/**/*")):
+        for path in list(self.folder.glob("*/**/*")):
             if path.is_file() and not path.name.startswith(".") and unwanted(path):
                 path.unlink(missing_ok=True)
 

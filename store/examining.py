@@ -17,8 +17,8 @@ from store.database import Database
 from store.derived import TABLES
 from store.errors import DamageError, LookbackError
 from store.facts import Facts
+from store.read_only import databases_of
 from store.store import claim
-from store.using import using
 
 FACTS, DERIVED, PHOTOS = "facts", "derived", "photos"
 _CRASHES = ("SIGSEGV", "SIGBUS", "SIGABRT", "SIGFPE", "SIGILL")
@@ -74,8 +74,8 @@ def _faults(folder: Path, options: list[str], parts: list[str]) -> Iterator[str]
 
     photos, writing = set[str](), "writing" in options
     claim(folder)
-    with using(folder):
-        facts = Facts(folder)
+    with databases_of(folder) as databases:
+        facts = Facts(folder, databases)
         yield from (faults := list(fact_damage(facts, photos)))
         if not faults:  # else the write could harm what is left, and which photos are needed is not known
             facts.index.verify(writing)
@@ -83,7 +83,7 @@ def _faults(folder: Path, options: list[str], parts: list[str]) -> Iterator[str]
                 begin(PHOTOS)
                 yield from photo_damage(facts, photos)
         begin(DERIVED)
-        Database(folder / "derived", TABLES).verify(writing)
+        Database(databases / "derived", TABLES).verify(writing)
 
 
 def _main(folder: Path, options: list[str]) -> None:

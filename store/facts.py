@@ -16,7 +16,8 @@ from store.fact import Draft, Fact
 from store.index import Index
 from store.log import Log
 from store.photos import Photos
-from store.records import CLASS, FRAME, PLACE, PRUNED, fate_of, shots_in
+from store.read_only import ReadOnlyError
+from store.records import CLASS, FRAME, PLACE, PRUNED, fate_of, photos_in
 from store.tables import Summary
 
 FACTS_PER_TRANSACTION = 2000  # bounds memory while an index is rebuilt
@@ -34,27 +35,30 @@ class Action:
 
 
 class Facts:
-    def __init__(self, folder: Path) -> None:
-        if folder.is_dir() and not os.access(folder, os.W_OK):  # even a reader writes to LMDB's lock file
-            raise LookbackError(
-                f"{folder}: is read-only. To get at what it holds, copy it or `merge` it into a new store"
-            )
+    def __init__(self, folder: Path, databases: Path | None = None) -> None:
+        """`databases` is where the index is, if the store is read-only."""
+        databases = databases or folder
+        self.is_read_only = databases != folder
         self.log = Log(folder / "facts.log")
         self.photos = Photos(folder / "photos")  # only to see which are there
         self._folder, self._has_written = folder, False
-        self._had_index = any(path.stat().st_size for path in folder.glob("index/data.mdb"))
+        self._had_index = any(path.stat().st_size for path in databases.glob("index/data.mdb"))
         for database in ("index", "derived"):
-            allot_lock(folder / database)
-        with telling_if_full(folder / "index"):
-            self.index = self._open_index(folder / "index")
-        self._lock_path = folder / "facts.lock"
+            allot_lock(databases / database)
+        with telling_if_full(databases / "index"):
+            self.index = self._open_index(databases / "index")
+        self._lock_path = databases / "facts.lock"
         self._threads = RLock()
         self._held = False
         # New each time, so that a cloned card or a restored backup never repeats an id.
         self._writer = secrets.token_hex(8)
+        marked = self.log.marked_bytes()
         if self.log.size() > self.index.summary().log_bytes:
             with self.locked():
                 self._catch_up()
+        if marked > (indexed := self.index.summary().log_bytes):
+            self.index.close()
+            raise DamageError(self.log.cut_short(indexed, marked))
 
     def _open_index(self, folder: Path) -> Index:
         try:
@@ -95,6 +99,8 @@ class Facts:
         return taken
 
     def _write(self, facts: Sequence[Fact], summary: Summary) -> None:
+        if self.is_read_only:
+            raise ReadOnlyError(self._folder)
         if not self._has_written:
             self._tidy()
             self._has_written = True
@@ -118,7 +124,7 @@ class Facts:
 
     def _check_photos(self, facts: Sequence[Fact]) -> None:
         """A prune may have taken a photo between its reading and this commit."""
-        for path in (self.photos.path(shot["photo"]) for fact in facts for shot in shots_in(fact)):
+        for path in map(self.photos.path, photos_in(*facts)):
             if not path.exists():
                 raise DamageError(f"{path}: is gone, perhaps pruned, so nothing can be taught with it")
 
@@ -175,10 +181,11 @@ class Facts:
         summary, size = self.index.summary(), self.log.size()
         if size < summary.log_bytes:
             # Not a DamageError, which is about one file among many: no write can go ahead.
-            raise LookbackError(f"{self.log.path}: damaged (cut short, {size} of {summary.log_bytes} bytes)")
+            raise LookbackError(self.log.cut_short(size, summary.log_bytes))
         if size == summary.log_bytes:
             return summary
-        self.log.sync()  # the index must never hold what a power cut could yet take from the log
+        if not self.is_read_only:
+            self.log.sync()  # the index must never hold what a power cut could yet take from the log
         if is_rebuild := not self._had_index and summary.log_bytes == 0:
             log.warning("%s is missing or empty; rebuilding it from %s", self.index.path, self.log.path)
         # With no index to say how far the log had come, a bad last line counts as damage.
@@ -188,4 +195,7 @@ class Facts:
                 if isinstance(line, DamageError):
                     log.warning("%s", line)
             self.index.add([line for line, _ in batch if isinstance(line, Fact)], batch[-1][1])
-        return self.index.summary()
+        summary = self.index.summary()
+        if summary.log_bytes > self.log.marked_bytes() and not self.is_read_only:
+            self.log.mark(summary.log_bytes)
+        return summary

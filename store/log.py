@@ -3,22 +3,42 @@
 import logging
 import os
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
 
-from store.checksum import digest
+from store.checksum import digest, seal, unseal
 from store.disk import sync_folder, write_whole
 from store.errors import DamageError
 from store.fact import Fact
+
+_MARK_BYTES = 24
 
 log = logging.getLogger(__name__)
 
 
 class Log:
     def __init__(self, path: Path) -> None:
-        self.path = path
+        self.path, self._mark = path, path.with_suffix(".end")
 
     def size(self) -> int:
         return self.path.stat().st_size if self.path.exists() else 0
+
+    def marked_bytes(self) -> int:
+        """How far the log had come, or 0 if that is not known. Ask before looking at the log itself."""
+        with suppress(OSError, DamageError), self._mark.open("rb") as file:
+            return int(unseal(file.read(_MARK_BYTES), self._mark))
+        return 0
+
+    def mark(self, end: int) -> None:
+        """Evidence against a cut log, should the index be lost too. A stale or torn mark does no harm."""
+        with (
+            suppress(OSError),
+            os.fdopen(os.open(self._mark, os.O_WRONLY | os.O_CREAT, 0o666), "wb", 0) as file,
+        ):
+            file.write(seal(b"%015d" % end))
+
+    def cut_short(self, found_bytes: int, of_bytes: int) -> str:
+        return f"{self.path}: damaged (cut short, {found_bytes} of {of_bytes} bytes)"
 
     def read(self, start: int = 0) -> Iterator[tuple[Fact | DamageError, int]]:
         """Each whole line from byte `start` on, with the offset of its end."""
@@ -60,6 +80,7 @@ class Log:
             os.fsync(file.fileno())
         if at == 0:
             sync_folder(self.path.parent)
+        self.mark(at + written)
         return at + written
 
     def _set_aside(self, at: int) -> None:

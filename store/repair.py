@@ -11,8 +11,10 @@ from store.errors import DamageError, LookbackError
 from store.examining import DERIVED, FACTS, PHOTOS, Findings, examine
 from store.fact import Fact
 from store.facts import Facts
+from store.log import Log
 from store.names import counted
-from store.records import shots_in
+from store.read_only import COPY_FIRST, is_read_only
+from store.records import photos_in
 from store.salvage import Bytes, Piece, contents, search
 from store.store import MARKER, MARKING, check_format
 from store.using import using
@@ -28,6 +30,8 @@ class Report:
 
 def repair(folder: Path, photos: bool = True) -> Report:
     """Nothing is deleted: what is replaced goes to damaged/N. If it is cut short, run it again."""
+    if is_read_only(folder):
+        raise LookbackError(f"{folder}: is read-only, so it cannot be repaired. {COPY_FIRST}")
     report, kept = Report(), next(path for n in count(1) if not (path := folder / KEPT / str(n)).exists())
     mended: set[str] = set()
     while True:  # one part's damage can hide another's
@@ -78,7 +82,7 @@ def _mend_facts(folder: Path, kept: Path, report: Report) -> None:
         missing = sorted({piece.id: piece for piece in theirs if piece.id not in have}.values())
         size = sum(piece.end - piece.start + 1 for piece in (*ours, *missing))
         ended = logged.rfind(b"\n") + 1  # what follows was never reported as stored, unless it was indexed
-        if (lost_bytes := max(log_bytes, ended) - size) > 0:
+        if (lost_bytes := max(log_bytes, ended, Log(log).marked_bytes()) - size) > 0:
             report.lost.append(f"{log}: {lost_bytes} bytes of facts are in neither the log nor the index")
         elif not (log.exists() or theirs):
             report.lost.append(f"{log}: lost, and the index with it. Restore a backup")
@@ -92,6 +96,7 @@ def _mend_facts(folder: Path, kept: Path, report: Report) -> None:
                 if not isinstance(logged, bytes):
                     logged.close()  # Windows replaces no mapped file
             report.done.append(f"Wrote the log again, with {counted(len(missing), 'fact')} from the index.")
+    Log(log).mark(size)
     _set_aside(folder / "index", kept)  # only now that the log has all that it held
 
 
@@ -127,6 +132,6 @@ def _rebuild(folder: Path, report: Report) -> None:
     report.done.append("Made the index again from the log.")
     if report.lost:
         lines = (line for line, _ in facts.log.read() if isinstance(line, Fact))
-        named = {shot["photo"] for fact in lines for shot in shots_in(fact)}
+        named = {photo for fact in lines for photo in photos_in(fact)}
         strays = (path for path in folder.glob("photos/*/*.jpg") if path.stem not in named)
         report.lost += [f"{path}: no fact names this photo. Import a copy of it" for path in sorted(strays)]

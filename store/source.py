@@ -10,19 +10,22 @@ from typing import IO
 
 from store.errors import BadFileError, DamageError, LookbackError
 from store.fact import Fact
-from store.formats.archive import MAX_EXPANSION
+from store.formats.archive import MAX_EXPANSION, open_zip
 from store.formats.files import MAX_FILE_BYTES
+from store.log import Log
 from store.photos import Photos
 from store.store import MARKER, check_format
 from store.vetting import MAX_LINE_BYTES, vetted
 
 BUNDLE_MARKER = "lookback-bundle.json"
 SUFFIX = ".lookback"
+MAX_BUNDLE_FILES = 150_000  # their list is held in memory. A folder has no limit
 _UNREADABLE = OSError, EOFError, KeyError, RuntimeError, zipfile.BadZipFile, zlib.error, ValueError
+_PHOTOS = Photos(Path("photos"))
 
 
 def photo_name(photo: str) -> str:
-    return Photos(Path("photos")).path(photo).as_posix()
+    return _PHOTOS.path(photo).as_posix()
 
 
 class Source:
@@ -49,6 +52,9 @@ class Source:
 
     def facts(self, fail: Callable[[Exception], None]) -> Iterator[Fact]:
         """Every sound fact, with `fail` told of the others."""
+        log = Log(self.path / "facts.log")
+        if not self._archive and (marked := log.marked_bytes()) > log.size():
+            fail(DamageError(log.cut_short(log.size(), marked)))
         for name in self._logs:
             try:
                 with self._open(name) as file:
@@ -99,7 +105,7 @@ def opened(path: Path) -> Iterator[Source]:
         archive = None
         if path.is_file():
             try:
-                archive = stack.enter_context(zipfile.ZipFile(path))
+                archive = stack.enter_context(open_zip(path, MAX_BUNDLE_FILES))
             except _UNREADABLE as error:
                 raise BadFileError(path, "is not a whole bundle that can be read") from error
             unpacked_bytes = sum(member.file_size for member in archive.infolist())

@@ -12,8 +12,8 @@ from store.errors import DamageError, LookbackError
 from store.facts import Facts
 from store.needs import unneeded
 from store.photos import Photos
+from store.read_only import ReadOnlyPhotos, databases_of
 from store.records import ERASURE
-from store.using import using
 
 FORMAT = 1
 MARKER = "lookback-store.json"
@@ -27,12 +27,13 @@ class Store:
         self.folder = folder
         claim(folder)
         self._revived: set[str] = set()
-        self.photos = Photos(folder / "photos", self._note_written)
         with ExitStack() as stack:
-            stack.enter_context(using(folder))
-            self.facts = Facts(folder)
+            databases = stack.enter_context(databases_of(folder))
+            self.facts = Facts(folder, databases)
             stack.callback(self.facts.index.close)
-            self.derived = Derived(folder / "derived")
+            kind = ReadOnlyPhotos if self.facts.is_read_only else Photos
+            self.photos = kind(folder / "photos", self._note_written)
+            self.derived = Derived(databases / "derived")
             stack.callback(self.derived.close)
             self._opened = stack.pop_all()
 

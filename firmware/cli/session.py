@@ -14,6 +14,7 @@ from firmware.feedback import Feedback
 from firmware.folders import default_model_folder, default_settings_file, default_store_folder
 from store.database import BAD_PAGE
 from store.errors import DamageError
+from store.read_only import COPY, COPY_FIRST, is_read_only
 from store.store import MARKER, Store
 
 if TYPE_CHECKING:
@@ -21,7 +22,6 @@ if TYPE_CHECKING:
     from firmware.analysis.analyst import Analyst
     from firmware.settings import Settings
 
-ADVICE = "Run `lookback check --repair`"
 _MENDABLE = MARKER, "facts.log", "index", "derived"
 
 
@@ -69,17 +69,23 @@ class Session:
         return Analyst(Engine(self.store, self.engine_name, self.feedback, self.model_folder, fetch))
 
 
+def repair_advice(folder: Path) -> str:
+    return COPY_FIRST if is_read_only(folder) else "Run `lookback check --repair`"
+
+
 @contextmanager
 def _opened(folder: Path) -> Iterator[Store]:
     try:
         with Store(folder) as store:
             yield store
     except BAD_PAGE as error:
-        raise DamageError(f"{folder}: a database is damaged ({error}). {ADVICE}") from error
+        raise DamageError(f"{folder}: a database is damaged ({error}). {repair_advice(folder)}") from error
     except DamageError as error:
-        if not str(error).startswith(tuple(str(folder / name) for name in _MENDABLE)):
+        if not str(error).startswith(tuple(str(folder / name) for name in _MENDABLE)) and COPY not in str(
+            error
+        ):
             raise
-        raise DamageError(f"{error}. {ADVICE}") from error
+        raise DamageError(f"{error}. {repair_advice(folder)}") from error
 
 
 FOLDER = click.Path(file_okay=False, path_type=Path)

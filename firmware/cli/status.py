@@ -12,6 +12,7 @@ from firmware.cli.session import Session, json_option
 from firmware.daemon.space import pause_message, spare_bytes
 from firmware.daemon.state import is_running, last_state
 from store.names import counted
+from store.read_only import is_read_only
 from store.records import FRAME, LESSON, PLACE
 from store.register import Roll
 
@@ -41,6 +42,8 @@ def status(session: Session, as_json: bool) -> None:
 
 
 def _of_daemon(folder: Path) -> list[tuple[str, str]]:
+    if is_read_only(folder):  # even asking whether the daemon runs writes a lock file
+        return [("disk", "read-only, so nothing can be stored")]
     if (state := last_state(folder)) is None:
         return []
     running, outlook, faults = is_running(folder), state.outlook, dict(state.faults)

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from firmware.cli.session import ADVICE, Session, paths_argument
+from firmware.cli.session import Session, paths_argument, repair_advice
 from store.errors import DamageError
 from store.names import counted
 from store.records import PLACE
@@ -71,7 +71,7 @@ def check(session: Session, repair: bool) -> None:
             click.echo(line)
     else:
         found = examine(folder)
-        faults, advice = found.lines(), ADVICE if found.faults.keys() - {PHOTOS} else ""
+        faults, advice = found.lines(), repair_advice(folder) if found.faults.keys() - {PHOTOS} else ""
     for fault in faults:
         session.feedback.fail(DamageError(fault))
     if faults and advice:

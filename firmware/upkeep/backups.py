@@ -8,13 +8,14 @@ from pathlib import Path
 from firmware.feedback import Feedback
 from firmware.upkeep.bundling import erase_purged
 from store.disk import replacing, write_whole
+from store.drive import Drive, copying_into
 from store.errors import BadFileError, DamageError, LookbackError
 from store.fact import Fact
 from store.facts import Facts
 from store.log import Log
 from store.needs import deleted_photos, unneeded
-from store.photos import Photos
-from store.records import LESSON, shots_in
+from store.read_only import is_read_only
+from store.records import LESSON, photos_in
 from store.source import BUNDLE_MARKER, Source, photo_name
 from store.store import FORMAT, Store, check_format, claim
 from store.using import using
@@ -27,21 +28,25 @@ def back_up(store: Store, target: Path, feedback: Feedback) -> Counter[str]:
     """Returns how many of "fact" and "photo" it holds. Cut short, it leaves the last backup usable."""
     if target.resolve().is_relative_to(store.folder.resolve()):
         raise BadFileError(target, "is inside the store. Name somewhere else")
-    _claim(store, target)
+    drive, held = Drive(target), Counter[str]()
+    with drive.watched():
+        _claim(store, target)
     end = store.facts.index.summary().log_bytes  # what a running daemon adds from here on waits for next time
-    named = {shot["photo"] for fact in _logged(store, end) for shot in shots_in(fact)}
+    named = {photo for fact in _logged(store, end) for photo in photos_in(fact)}
     gone = {photo for photo in deleted_photos(store.facts) if not store.photos.path(photo).exists()}
-    wanted, copies, held = named - unneeded(store.facts, gone), Photos(target / "photos"), Counter[str]()
-    for photo in feedback.progress(sorted(wanted), "Copying"):
-        with feedback.one_file():
-            copies.put(store.photos.get(photo))
-            held["photo"] += 1
-    with replacing(target / LOG) as file:
+    wanted = named - unneeded(store.facts, gone)
+    with copying_into(drive) as copier:
+        for photo in feedback.progress(sorted(wanted), "Copying"):
+            with feedback.one_file():
+                copier.put(target / photo_name(photo), store.photos.get(photo))
+                held["photo"] += 1
+    with drive.watched(), replacing(target / LOG) as file:
         for fact in _logged(store, end):
             file.write(fact.encode() + b"\n")
             held["fact"] += 1
-    _mark(target, held["fact"])
-    erase_purged(store, target, wanted)
+    with drive.watched():
+        _mark(target, held["fact"])
+        erase_purged(store, target, wanted)
     return held
 
 
@@ -86,7 +91,9 @@ def restore(backup: Path, folder: Path, feedback: Feedback) -> Counter[str]:
     if not source.holds(LOG):
         raise BadFileError(backup, f"has no {LOG}: it is damaged, or was never finished")
     claim(folder)
-    photos, taken, named = Photos(folder / "photos"), Counter[str](), set[str]()
+    if is_read_only(folder):
+        raise LookbackError(f"{folder}: is read-only. Restore to a new --store, on another disk")
+    taken, named = Counter[str](), set[str]()
     with using(folder, alone=True):
         if Log(folder / LOG).size() or _has_indexed(folder):
             raise LookbackError(f"{folder}: is not empty. Restore to a new --store, or `merge` the backup")
@@ -96,13 +103,14 @@ def restore(backup: Path, folder: Path, feedback: Feedback) -> Counter[str]:
                     if fact.kind == LESSON and fact.value:
                         vet_mask(fact.value, f"{backup}, fact {fact.id}")
                     file.write(fact.encode() + b"\n")
-                    named.update(shot["photo"] for shot in shots_in(fact))
+                    named.update(photos_in(fact))
                     taken["fact"] += 1
             held = [photo for photo in sorted(named) if source.holds(photo_name(photo))]
-            for photo in feedback.progress(held, "Copying"):
-                with feedback.one_file():
-                    photos.put(source.photo(photo))
-                    taken["photo"] += 1
+            with copying_into(Drive(folder)) as copier:
+                for photo in feedback.progress(held, "Copying"):
+                    with feedback.one_file():
+                        copier.put(folder / photo_name(photo), source.photo(photo))
+                        taken["photo"] += 1
     if taken["fact"] < marked:
         feedback.fail(BadFileError(backup, f"gave {taken['fact']} of its {marked} facts"))
     with Store(folder) as store:

@@ -11,13 +11,14 @@ from pathlib import Path
 from firmware.feedback import Feedback
 from store import records
 from store.disk import replacing, write_whole
+from store.drive import Drive, copying_into
 from store.errors import BadFileError, DamageError
 from store.fact import UNDO, Fact
 from store.names import counted
 from store.needs import deleted_photos, unneeded
-from store.records import CLASS, ERASURE, LESSON, PLACE, VIEW, fate_of, listing_of, shots_in
+from store.records import CLASS, ERASURE, LESSON, PLACE, VIEW, fate_of, listing_of, photos_in, shots_in
 from store.register import Roll
-from store.source import BUNDLE_MARKER, SUFFIX, Source, opened, photo_name
+from store.source import BUNDLE_MARKER, MAX_BUNDLE_FILES, SUFFIX, Source, opened, photo_name
 from store.store import MARKER, MARKING, Store
 
 FACTS_PER_FILE = 20_000  # far below the 4 GB of a file on FAT
@@ -34,20 +35,19 @@ def write_bundle(store: Store, target: Path, feedback: Feedback, frames: bool) -
     """
     if target.resolve().is_relative_to(store.folder.resolve()):
         raise BadFileError(target, "is inside the store. Name somewhere else")
+    drive = Drive(target)
     end = store.facts.index.summary().log_bytes  # what a running daemon adds from here on waits for next time
     if frames:
-        photos = {photo for fact in _logged(store, end, feedback) for photo in _photos(fact)}
+        photos = {photo for fact in _logged(store, end, feedback) for photo in photos_in(fact)}
         photos -= unneeded(store.facts, deleted_photos(store.facts))
         facts: Iterable[Fact] = _logged(store, end, None)
     else:
         facts = _teaching(store, feedback)
-        photos = {photo for fact in facts for photo in _photos(fact)}
-    write = _write_file if target.suffix.lower() == SUFFIX else _write_folder
-    return write(store, target, sorted(photos), facts, feedback)
-
-
-def _photos(fact: Fact) -> set[str]:
-    return {shot["photo"] for shot in shots_in(fact)}
+        photos = {photo for fact in facts for photo in photos_in(fact)}
+    with drive.watched():
+        if target.suffix.lower() == SUFFIX:
+            return _write_file(store, target, sorted(photos), facts, feedback)
+        return _write_folder(store, drive, sorted(photos), facts, feedback)
 
 
 def _line(fact: Fact) -> bytes:
@@ -72,13 +72,13 @@ def _teaching(store: Store, feedback: Feedback) -> list[Fact]:
         *facts.all(LESSON),
         *(view for view in facts.all(VIEW) if places.current(view.value["place"])),
     ]
-    shared = {(fact.kind, fact.key): _photos(fact) for fact in standing if not _photos(fact) & deleted}
+    shared = {(fact.kind, fact.key): photos_in(fact) for fact in standing if not photos_in(fact) & deleted}
     if left_out := len(standing) - len(shared):
         feedback.warn(f"the teaching on {counted(left_out, 'deleted photo')} is left out of the bundle")
     taught = [
         fact
         for fact in chain(index.said(LESSON), index.said(VIEW))
-        if not index.is_undone(fact) and _photos(fact) <= shared.get((fact.kind, fact.key), set())
+        if not index.is_undone(fact) and photos_in(fact) <= shared.get((fact.kind, fact.key), set())
     ]
     used = {shot["calibration"] for fact in taught for shot in shots_in(fact) if "calibration" in shot}
     calibrations = (index.history(kind, key) for key in used for kind in (records.CALIBRATION, records.MEND))
@@ -90,6 +90,8 @@ def _write_file(
 ) -> Counter[str]:
     if target.is_dir():
         raise BadFileError(target, f"is a folder, and a name that ends in {SUFFIX} is for one file")
+    if len(photos) + 2 > MAX_BUNDLE_FILES:
+        raise BadFileError(target, f"would pass the limit of {MAX_BUNDLE_FILES} files. Name a folder instead")
     if target.exists():
         with opened(target):  # only a bundle is written over
             pass
@@ -108,18 +110,20 @@ def _write_file(
 
 
 def _write_folder(
-    store: Store, target: Path, photos: list[str], facts: Iterable[Fact], feedback: Feedback
+    store: Store, drive: Drive, photos: list[str], facts: Iterable[Fact], feedback: Feedback
 ) -> Counter[str]:
     """Each file is written once, whole, under its own name, so several devices can share a folder."""
+    target, written = drive.folder, Counter[str]()
     there = {fact.id for fact in _claimed(target).facts(lambda damage: feedback.warn(str(damage)))}
-    written: Counter[str] = Counter()
-    for photo in feedback.progress(photos, "Copying"):
-        with feedback.one_file():
-            if _size(target / photo_name(photo)) != (_size(store.photos.path(photo)) or -1):
-                write_whole(target / photo_name(photo), store.photos.get(photo))
-                written["photo"] += 1
+    with copying_into(drive) as copier:
+        for photo in feedback.progress(photos, "Copying"):
+            with feedback.one_file():
+                if _size(copy := target / photo_name(photo)) != (_size(store.photos.path(photo)) or -1):
+                    copier.put(copy, store.photos.get(photo))
+                    written["photo"] += 1
     new = (fact for fact in facts if fact.id not in there)
     for first in new:
+        drive.check()
         with replacing(target / "facts" / f"{first.counter:012d}-{secrets.token_hex(8)}.log") as file:
             for fact in chain([first], islice(new, FACTS_PER_FILE - 1)):
                 file.write(_line(fact))
@@ -134,7 +138,7 @@ def erase_purged(store: Store, target: Path, wanted: set[str]) -> None:
     if purged := {photo for photo in purged if (target / photo_name(photo)).exists()}:
         for fact in Source(target).facts(lambda _: None):
             if not store.facts.index.find(fact.id):
-                purged -= _photos(fact)
+                purged -= photos_in(fact)
         for photo in unneeded(store.facts, purged):
             (target / photo_name(photo)).unlink(missing_ok=True)
 

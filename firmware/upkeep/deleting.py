@@ -20,7 +20,7 @@ from store.records import (
     VIEW,
     VISIT,
     content_of,
-    shots_in,
+    photos_in,
 )
 from store.register import Register
 from store.store import Store
@@ -93,16 +93,9 @@ def _learned_from_another(facts: Facts, frame: Fact) -> bool:
 
 
 def _taught_with(facts: Facts, frame: Fact) -> list[Fact]:
-    views = (
-        view
-        for view in facts.all(VIEW)
-        if not view.value.get("from_visit") and frame.value["photo"] in _photos(view)
-    )
+    naming = facts.index.naming(frame.value["photo"])
+    views = (view for view in naming if view.kind == VIEW and not view.value.get("from_visit"))
     return [*filter(None, [facts.get(LESSON, content_of(frame.value))]), *views]
-
-
-def _photos(fact: Fact) -> set[str]:
-    return {shot["photo"] for shot in shots_in(fact)}
 
 
 class _Plan(NamedTuple):
@@ -118,7 +111,7 @@ def purge(store: Store) -> Purged:
     planned_at, plan = facts.index.summary().log_bytes, _plan(store)  # slow, so not under the lock
     with facts.locked():
         arrived = (line for line, _ in facts.log.read(planned_at) if isinstance(line, Fact))
-        if any(fact.kind in (UNDO, LESSON, VIEW) or _photos(fact) & plan.photos for fact in arrived):
+        if any(fact.kind in (UNDO, LESSON, VIEW) or photos_in(fact) & plan.photos for fact in arrived):
             plan = _plan(store)
         if plan.photos:
             facts.commit(_last_words(facts, plan))
@@ -139,11 +132,11 @@ def purge(store: Store) -> Purged:
 def _plan(store: Store) -> _Plan:
     facts = store.facts
     frames = [each for fact in facts.all(DELETION) for each in facts.index.history(FRAME, fact.key)]
-    deleted = deleted_photos(facts, pruned_too=False).union(*map(_photos, frames))
+    deleted = deleted_photos(facts, pruned_too=False) | photos_in(*frames)
     doomed = unneeded(facts, deleted)
     photos = {each for each in doomed if store.photos.path(each).exists() or not facts.get(ERASURE, each)}
-    taught = [fact for kind in (LESSON, VIEW) for fact in facts.index.said(kind) if _photos(fact) & photos]
-    return _Plan(photos, [frame for frame in frames if _photos(frame) & photos], taught, deleted - doomed)
+    taught = [fact for kind in (LESSON, VIEW) for fact in facts.index.said(kind) if photos_in(fact) & photos]
+    return _Plan(photos, [frame for frame in frames if photos_in(frame) & photos], taught, deleted - doomed)
 
 
 def _last_words(facts: Facts, plan: _Plan) -> list[Draft]:

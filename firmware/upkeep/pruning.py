@@ -2,7 +2,7 @@
 
 import shutil
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from datetime import date, timedelta
 from itertools import chain
@@ -17,7 +17,7 @@ from store.disk import sync_folder
 from store.errors import LookbackError
 from store.fact import Draft, Fact
 from store.needs import is_pruned
-from store.records import FRAME, FREEZE, LESSON, PRUNED, REGION, VIEW, VISIT, shots_in, station_key
+from store.records import FRAME, FREEZE, LESSON, PRUNED, REGION, VIEW, VISIT, photos_in, station_key
 from store.store import Store
 
 PHOTOS_PER_COMMIT = 100  # bounds how long a running daemon waits for the lock
@@ -103,7 +103,8 @@ def prune(analyst: Analyst, planned: Plan) -> int:
                     f"something was taught meanwhile, so prune stopped at {gone}. Run it again"
                 )
             for line, end in facts.log.read(read_to):
-                named_since, read_to = named_since | _photos([line] if isinstance(line, Fact) else []), end
+                named_since.update(photos_in(line) if isinstance(line, Fact) else ())
+                read_to = end
             going = [
                 photo
                 for photo, kept in drafts.items()
@@ -141,10 +142,6 @@ def _season(analyst: Analyst, name: str) -> tuple[set[str], Callable[[str], dict
     )
 
 
-def _photos(facts: Iterable[Fact]) -> set[str]:
-    return {shot["photo"] for fact in facts for shot in shots_in(fact)}
-
-
 def _taught_with(store: Store) -> set[str]:
     """Teaching that was undone or replaced counts too: redo and earlier revisions need it."""
     index = store.facts.index
@@ -152,7 +149,9 @@ def _taught_with(store: Store) -> set[str]:
     keys.update(key for fact in index.said(FREEZE) for key in fact.value or ())
     keys.update(fact.value["frame"] for fact in index.said(REGION) if "frame" in (fact.value or ()))
     frames = filter(None, (index.standing(FRAME, key) for key in keys))
-    return _photos(chain(index.said(LESSON), index.said(VIEW), frames))
+    return {
+        photo for fact in chain(index.said(LESSON), index.said(VIEW), frames) for photo in photos_in(fact)
+    }
 
 
 def _candidates(analyst: Analyst, rule: Rule, spared: Counter[str]) -> Iterator[_Candidate]:

@@ -15,7 +15,7 @@ from store.index import Index
 from store.names import counted
 from store.needs import kept_of
 from store.past import NAME_DIGITS, Overlay, name_of, replayed, with_teaching
-from store.records import FRAME, LESSON, PLACE, PRUNED, VIEW, VISIT, shots_in
+from store.records import FRAME, LESSON, PLACE, PRUNED, VIEW, VISIT, photos_in
 from store.register import Roll
 from store.store import Store
 
@@ -82,7 +82,7 @@ def _scratch() -> Iterator[tuple[Index, Path]]:
 def _check_photos(past: Store, revision: str) -> None:
     places = Roll(past.facts, PLACE)
     views = (view for view in past.facts.all(VIEW) if places.current(view.value["place"]))
-    photos = {shot["photo"] for fact in (*past.facts.all(LESSON), *views) for shot in shots_in(fact)}
+    photos = photos_in(*past.facts.all(LESSON), *views)
     if gone := sum(not past.photos.path(photo).exists() for photo in photos):
         raise LookbackError(
             f"{past.folder}: revision {revision} cannot be made again, as it was taught with "

@@ -1,5 +1,6 @@
 """Zips of lessons, unpacked within limits into a folder that is then removed."""
 
+import io
 import math
 import shutil
 from collections.abc import Iterator
@@ -12,17 +13,47 @@ from store.errors import BadFileError
 from store.formats.files import MAX_FILE_BYTES, MEGABYTE, blaming, check_file
 
 MAX_MEMBERS = 20_000
+DIRECTORY_BYTES_PER_MEMBER = 250  # allowed, on average
 MAX_BYTES = 2000 * MEGABYTE
 MAX_EXPANSION = 100  # times the zip's size, once past MAX_FILE_BYTES
 MAX_DEPTH = 16
 _DAMAGED = "is not a whole zip that can be read"
 
 
+class _Guarded(io.BufferedReader):
+    """zipfile reads a directory in one piece, and then takes ten times its size to parse it."""
+
+    def __init__(self, path: Path, most_members: int) -> None:
+        super().__init__(io.FileIO(path))
+        self._path, self._most_members, self.is_listing = path, most_members, True
+
+    def read(self, size: int | None = -1, /) -> bytes:
+        if not self.is_listing:
+            return super().read(size)
+        most_bytes = self._most_members * DIRECTORY_BYTES_PER_MEMBER
+        data = super().read(most_bytes + 1 if size is None or not 0 <= size <= most_bytes else size)
+        if data.count(b"PK\1\2") > self._most_members:
+            raise BadFileError(self._path, f"has more than the limit of {self._most_members} files")
+        if len(data) > most_bytes:
+            raise BadFileError(
+                self._path, f"its list of files is over the limit of {most_bytes // MEGABYTE} MB"
+            )
+        return data
+
+
+@contextmanager
+def open_zip(path: Path, most_members: int) -> Iterator[ZipFile]:
+    """One with too many files and folders is refused before they are listed."""
+    with _Guarded(path, most_members) as file, ZipFile(file) as archive:
+        file.is_listing = False
+        yield archive
+
+
 def holds(path: Path, name: str) -> bool:
     """Whether a zip has a file of this name. A damaged one may have, and is then reported."""
     try:
         check_file(path)
-        with blaming(path), ZipFile(path) as archive:
+        with blaming(path), open_zip(path, MAX_MEMBERS) as archive:
             return any(PureWindowsPath(member).name.lower() == name for member in archive.namelist())
     except BadFileError:
         return True
@@ -33,7 +64,7 @@ def unpacked(path: Path, scratch: Path) -> Iterator[Path]:
     check_file(path, MAX_BYTES)
     sweep(scratch)
     with temporary(scratch, UNPACKED, lambda new: new.mkdir(0o770)) as folder:
-        with blaming(path, _DAMAGED), ZipFile(path) as archive:
+        with blaming(path, _DAMAGED), open_zip(path, MAX_MEMBERS) as archive:
             members = [each for each in archive.infolist() if not each.filename.endswith(("/", "\\"))]
             _check(path, members, shutil.disk_usage(folder).free)
             for member in members:
@@ -45,8 +76,6 @@ def unpacked(path: Path, scratch: Path) -> Iterator[Path]:
 
 
 def _check(path: Path, members: list[ZipInfo], free_bytes: int) -> None:
-    if len(members) > MAX_MEMBERS:
-        raise BadFileError(path, f"has more than the limit of {MAX_MEMBERS} files")
     total = sum(member.file_size for member in members)
     limit = min(MAX_BYTES, max(MAX_FILE_BYTES, MAX_EXPANSION * path.stat().st_size))
     if total > limit:

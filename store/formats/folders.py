@@ -45,10 +45,6 @@ Found = FoundPhoto | FoundLesson | FoundView | BadFileError
 Item = TypeVar("Item", bound=Found)
 
 
-def scan(paths: Iterable[Path]) -> list[Found]:
-    return sort_out(walk(paths))
-
-
 def sort_out(folders: Iterable[Folder | BadFileError]) -> list[Found]:
     """Everything to import. A photo that is a lesson or a view is not also listed as a plain photo."""
     found: list[Found] = []

@@ -8,7 +8,7 @@ from pathlib import Path, PureWindowsPath
 import numpy as np
 
 from store.errors import BadFileError
-from store.formats.files import NOT_UTF8, blaming, find_file, number, read_fields
+from store.formats.files import MEGABYTE, NOT_UTF8, blaming, find_file, number, read_bytes, read_fields
 from store.formats.imu import read_imu
 from store.formats.pose import RANGES_DEG
 from store.formats.table import Skipped, open_table
@@ -16,6 +16,7 @@ from vision.arrays import Array
 
 __all__ = ["Recording", "read_imu", "read_recording"]
 
+MAX_FRAMES, MAX_FRAMES_BYTES = 250_000, 25 * MEGABYTE  # frames.csv is held in memory, to be sorted
 ROTATION_TOLERANCE = 0.02  # allows a matrix typed with two decimals
 
 
@@ -84,6 +85,8 @@ def _frames(
     folder: Path, start: datetime, report: Callable[[BadFileError], None]
 ) -> tuple[list[tuple[float, str]], dict[str, tuple[float, float]]]:
     path = find_file(folder, "frames.csv") or folder / "frames.csv"
+    if max(map(read_bytes(path, MAX_FRAMES_BYTES).count, b"\n\r")) > MAX_FRAMES + 1:
+        raise BadFileError(path, f"has more than the limit of {MAX_FRAMES} rows; split the recording")
     frames, positions = set(), {}
     skipped = Skipped(path, report)
     with open_table(path, ("t", "file"), ("lat", "lon")) as table:

@@ -6,10 +6,10 @@ import os
 import shutil
 import subprocess
 import sys
-import time
 from collections import Counter
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from dataclasses import replace
+from functools import partial
 from itertools import count
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -27,11 +27,16 @@ from firmware.daemon.running import Daemon, every, on_schedule
 from firmware.daemon.space import is_full
 from firmware.feedback import Feedback
 from firmware.settings import Settings
+from firmware.upkeep.backups import back_up
+from firmware.upkeep.bundling import write_bundle
+from firmware.upkeep.merging import merge
 from store.check import find_damage
 from store.errors import LookbackError
+from store.fact import Draft
 from store.records import FRAME
 from store.store import Store
 from tests.durability import jobs
+from tests.waiting import until
 
 UNSHARE = ["unshare", "--map-root-user", "--mount"]
 PAGE_BYTES = 4096
@@ -91,13 +96,6 @@ def fill_up(job, inputs, card, stride):
     return pages // stride
 
 
-def _until(condition):
-    give_up_s = time.monotonic() + 30
-    while not condition():
-        assert time.monotonic() < give_up_s, "the daemon did not pause, or did not resume"
-        time.sleep(0.01)
-
-
 def pause_and_resume(inputs, card):
     """With no reserve, so that the daemon's writes really fail."""
     jobs.prepare("capture", inputs, card / "disk")
@@ -110,12 +108,12 @@ def pause_and_resume(inputs, card):
     with Store(card / "disk/store") as store, jobs.reporting(reported.extend):
         daemon = Daemon(jobs.analyst(store, Feedback()), Rig(clock, camera, None, 62, None), settings)
         (running := Thread(target=daemon.run, args=[on_schedule(every(0.03, clock))], daemon=True)).start()
-        _until(lambda: daemon.capture.stored)
+        until(lambda: daemon.capture.stored)
         _fill(card)
-        _until(lambda: "space" in daemon.device.faults.now())
+        until(lambda: "space" in daemon.device.faults.now())
         before = daemon.capture.stored
         (card / "filler").unlink()
-        _until(lambda: daemon.capture.stored > before + 1 and "space" not in daemon.device.faults.now())
+        until(lambda: daemon.capture.stored > before + 1 and "space" not in daemon.device.faults.now())
         daemon.stop.set()
         running.join()
         assert all(map(store.facts.index.find, reported))
@@ -124,23 +122,77 @@ def pause_and_resume(inputs, card):
 
 
 def read_only(inputs, card):
-    """Each command says why it cannot go on, and the way out that it names works."""
+    """All that it holds can be had, even what its index lacks. What must write says why it cannot."""
+
+    def lookback(folder, *words, exits=0):
+        said = CliRunner().invoke(main, list(map(str, ["--store", folder, *words])))
+        assert said.exit_code == exits, (words, said.output, said)
+        return said.output
+
     jobs.prepare("capture", inputs, card / "disk")
     store, out = card / "disk/store", card.with_name("rescued")
+    with Store(store) as opened, patch("store.index.Index.add"):  # the card's last write
+        frame = next(opened.facts.all(FRAME))
+        opened.facts.commit([Draft(FRAME, "last", frame.value)])
     _mount("-o", "remount,bind,ro", card)
     for words in (
         ["import", inputs / "photos"],
         ["run", "--replay", inputs / "walk"],
-        ["export", out],
-        ["check"],
+        ["delete", frame.key],
+        ["merge", inputs / "theirs"],
+        ["check", "--repair"],
     ):
-        said = CliRunner().invoke(main, list(map(str, ["--store", store, *words])))
-        assert said.exit_code == 1 and "read-only" in said.output.lower(), (words, said.output, said)
-    said = CliRunner().invoke(main, ["--store", str(out), "merge", str(store)])
-    assert "2 frame records" in said.output, said.output
-    said = CliRunner().invoke(main, ["--store", str(out), "export", str(card / "out")])
-    assert said.exit_code == 1 and os.strerror(errno.EROFS) in said.output, said.output
+        assert "read-only" in lookback(store, *words, exits=1).lower(), words
+    assert '"frames": 3' in lookback(store, "status", "--json")
+    assert "no damage" in lookback(store, "check")
+    lookback(store, "backup", out / "backup")
+    lookback(out / "restored", "restore", out / "backup")
+    assert (out / "restored/facts.log").read_bytes() == (store / "facts.log").read_bytes()
+    lookback(store, "bundle", out / "bundle")
+    for name, source in (("a", store), ("b", out / "bundle")):
+        assert "3 frame records" in lookback(out / name, "merge", source)
+    assert os.strerror(errno.EROFS) in lookback(out / "a", "export", card / "out", exits=1)
     _mount("-o", "remount,bind,rw", card)
+
+
+def pull_from_copies(inputs, card):
+    """The stick goes at each sync of a bundle or a backup, and leaves a folder that can be written."""
+    (media := card.with_name("mnt")).mkdir()
+    jobs.prepare("capture", inputs, disk := card.with_name("home"))
+    pulls = 0
+    with Store(disk / "store") as store:
+        for copy in (partial(write_bundle, frames=True), back_up):
+            for moment in count():
+                jobs.prepare("import", inputs, stick := card / "disk")
+                _mount("--bind", stick, media)
+                with _pulling(media, moment) as syncs:
+                    try:
+                        copy(store, media / "copy", Feedback())
+                    except LookbackError as error:
+                        assert "taken out" in str(error)
+                    else:
+                        assert next(syncs) <= moment, "it was pulled, and nothing was said"
+                        subprocess.run(["umount", media], check=True)
+                        break
+                assert not list(media.rglob("*.jpg")) + list(media.rglob("*.log")), "written under the stick"
+                shutil.rmtree(media / "copy", ignore_errors=True)
+                copy(store, stick / "copy", feedback := Feedback())
+                with Store(stick / "merged") as merged:
+                    assert merge(merged, stick / "copy", feedback)[FRAME] == 2 and not feedback.failures
+                pulls += 1
+    return pulls
+
+
+@contextmanager
+def _pulling(media, moment):
+    syncs = count()
+
+    def sync(_):
+        if next(syncs) == moment:
+            subprocess.run(["umount", "--lazy", media], check=True)
+
+    with patch("os.fsync", sync):
+        yield syncs
 
 
 def pull(inputs, card, stride):
@@ -154,14 +206,8 @@ def pull(inputs, card, stride):
         (disk / "out").symlink_to(media / "out")
         (stick / "out").mkdir()
         _mount("--bind", stick, media)
-        syncs = count()
-
-        def sync(_, syncs=syncs, moment=moment):
-            if next(syncs) == moment:
-                subprocess.run(["umount", "--lazy", media], check=True)
-
         finished = False
-        with patch("os.fsync", sync), suppress(OSError):
+        with _pulling(media, moment) as syncs, suppress(OSError):
             jobs.run("export", inputs, disk)
             finished = True
         if was_pulled := next(syncs) > moment:
@@ -186,6 +232,7 @@ def _main(stride):
                 counts["full"] += fill_up(job, inputs, card, stride)
             pause_and_resume(inputs, card)
             counts["pulled"] = pull(inputs, card, stride)
+            counts["pulled from a copy"] = pull_from_copies(inputs, card)
             read_only(inputs, card)
         finally:
             subprocess.run(["umount", "--lazy", card], check=True)

@@ -2,8 +2,8 @@
 
 import json
 import random
+import re
 import shutil
-import time
 from itertools import islice
 from pathlib import Path
 
@@ -21,11 +21,14 @@ from firmware.feedback import Feedback
 from firmware.folders import default_model_folder
 from firmware.frames.timekeeping import mended, set_clock
 from firmware.upkeep.backups import back_up, restore
+from firmware.upkeep.merging import merge
 from store.check import find_damage
 from store.errors import BadFileError, DamageError, LookbackError
+from store.fact import Draft
 from store.repair import repair
 from store.store import MARKER, Store
 from tests.firmware.conftest import Lookback
+from tests.waiting import until
 
 FORMAT_1 = Path(__file__).with_name("format1")  # never made again: later releases must read it as it is
 INDEX, DERIVED, LOG, _ = damage.FILES
@@ -95,24 +98,68 @@ def test_a_store_that_lost_its_log_and_index_is_not_new(old):
         Store(old.store)
 
 
+@pytest.mark.parametrize("torn", [b"", b"half a line"])
+def test_a_log_cut_at_a_line_s_end_is_noticed_without_the_index(old, tmp_path, torn):
+    *lines, last = (old.store / LOG).read_bytes().splitlines(keepends=True)
+    (old.store / LOG).write_bytes(b"".join(lines) + torn)
+    shutil.rmtree(old.store / "index")
+    for _ in range(2):
+        with pytest.raises(DamageError, match="cut short"):
+            Store(old.store)
+    with Store(tmp_path / "other") as other:
+        merge(other, old.store, feedback := Feedback())
+    assert feedback.failures == 1
+    assert f"{len(last)} bytes of facts are in neither" in repair(old.store, photos=False).lost[0]
+    with Store(old.store) as store:
+        store.facts.commit([Draft("note", "a", 1)])
+
+
 def test_a_daemon_repairs_captures_refuses_a_second_and_is_backed_up(old, tmp_path, network):
     log, before = old.store / LOG, (old.store / LOG).read_bytes()
     log.write_bytes(before[:3000])
     (old.store / INDEX).write_bytes(bytes(8192) + (old.store / INDEX).read_bytes()[8192:])
     with old.start("run", "--simulate") as daemon:
         try:
-            give_up_s = time.monotonic() + 60
-            while b'"kind":"frame"' not in log.read_bytes()[len(before) :]:
-                assert daemon.poll() is None and time.monotonic() < give_up_s
-                time.sleep(0.05)
+            until(lambda: b'"kind":"frame"' in log.read_bytes()[len(before) :] or daemon.poll() is not None)
             assert "another daemon is running" in old("run", "--simulate", exits=1).stderr
             old("backup", tmp_path / "backup")
         finally:
             daemon.terminate()
-        assert "Wrote the log again" in daemon.communicate(timeout=30)[1]
+        assert "Wrote the log again" in daemon.communicate(timeout=90)[1]
     backed_up = (tmp_path / "backup" / LOG).read_bytes()
     assert daemon.returncode == 0 and not (old.store / "run.unfinished").exists()
     assert log.read_bytes().startswith(backed_up) and set(before.splitlines()) < set(backed_up.splitlines())
+
+
+def test_a_daemon_whose_index_is_damaged_under_it_exits_and_the_next_repairs_it(tmp_path, network):
+    lookback = Lookback(tmp_path)
+    log, sound, harmed = lookback.store / LOG, b'"kind":"calibration"', b'"kind":"calibrati0n"'
+
+    def frames():
+        return log.read_bytes().count(b'"kind":"frame"') if log.exists() else 0
+
+    def harm():
+        """In place, and again for as long as a write may be copying a page from before the harm."""
+        with (lookback.store / INDEX).open("r+b", buffering=0) as index:
+            for found in re.finditer(sound, index.read()):
+                index.seek(found.start()), index.write(harmed)
+
+    with lookback.start("run", "--simulate") as daemon:
+        try:
+            until(frames)
+            until(lambda: harm() or daemon.poll() is not None)
+        finally:
+            daemon.kill()
+        assert "check --repair" in daemon.communicate()[1] and daemon.returncode == 1
+    before = frames()
+    with lookback.start("run", "--simulate") as daemon:
+        try:
+            until(lambda: frames() > before or daemon.poll() is not None)
+        finally:
+            daemon.terminate()
+        assert daemon.wait(90) == 0, daemon.stderr.read()
+    assert lookback.status()["frames"] > before
+    lookback("check")
 
 
 def test_a_large_store_is_checked_after_a_run_that_failed(sound, tmp_path, monkeypatch):

@@ -10,6 +10,7 @@ from bench import limits
 from firmware import settings_file
 from store.errors import LookbackError
 from store.formats.gpx import read_gpx
+from store.formats.recording import read_recording
 from store.source import opened
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="measures memory as Linux reports it")
@@ -17,6 +18,7 @@ pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="measures memory
 
 def test_each_file_past_a_limit_is_refused_by_name_in_little_memory(tmp_path):
     readers = {"gpx": read_gpx, "settings": settings_file.load, "merge": lambda it: opened(it).__enter__()}
+    readers["run"] = lambda it: read_recording(it.parent, print)
     causes = {}
     for command, name, content, cause in limits.past_limits():
         path = limits.lay(tmp_path / name, name, content)

@@ -5,6 +5,7 @@ from store.fact import Draft
 from store.records import PLACE, VIEW, fate_of, listing_of
 from store.register import Register
 from store.store import Store
+from store.tables import Tables
 
 names = st.sampled_from("abcd")
 
@@ -29,8 +30,8 @@ def test_any_merges_leave_one_answer_for_each_name_and_a_true_count(tmp_path_fac
 def test_one_name_is_read_without_the_rest(tmp_path, monkeypatch):
     with Store(tmp_path) as store:
         store.facts.commit([Draft(PLACE, f"id{i}", f"Place {i}") for i in range(50)])
-        read, fact = [], store.facts.index.fact
-        monkeypatch.setattr(store.facts.index, "fact", lambda key: read.append(key) or fact(key))
+        read, fact = [], Tables.fact
+        monkeypatch.setattr(Tables, "fact", lambda tables, key: read.append(key) or fact(tables, key))
         register = Register(store.facts, PLACE)
         assert [register.name(key) for key in ("id7", "other", "")] == ["Place 7", None, None]
         assert len(read) == 1

@@ -6,8 +6,13 @@ import pytest
 
 from store.errors import BadFileError
 from store.formats.companions import FoundLesson
-from store.formats.folders import FoundPhoto, FoundView, find_photos, find_views, scan
+from store.formats.folders import FoundPhoto, FoundView, find_photos, find_views, sort_out
 from store.formats.mask_folder import GuessFolder
+from store.formats.walk import walk
+
+
+def scan(paths):
+    return sort_out(walk(paths))
 
 
 def labelme(image_path, data=None):
