@@ -33,11 +33,7 @@ def selection_options(command: F) -> F:
     return command
 
 
-def selection_of(session: Session, since: date | None, until: date | None, place: str | None) -> "Selection":
-    return _selection_in(session.store, since, until, place)
-
-
-def _selection_in(store: Store, since: date | None, until: date | None, place: str | None) -> "Selection":
+def selection_of(store: Store, since: date | None, until: date | None, place: str | None) -> "Selection":
     from firmware.frames.selecting import Selection
     from firmware.teaching.naming import existing
 
@@ -76,24 +72,22 @@ def export(
       lookback export results/
       lookback export barn/ --place "Old barn" --since 2026-04-01 --photos --compare
     """
-    from firmware.exporting import Extras, write_export
-    from firmware.frames.selecting import Frames
+    from firmware.exporting import Extras, bring_up_to_date
     from firmware.upkeep.revisions import at_revision
 
     today = session.analyst()
     with nullcontext(today) if revision is None else at_revision(today, revision) as analyst:
         store = analyst.engine.store
-        frames = Frames(analyst, _selection_in(store, since, until, place))
-        done = write_export(frames, folder, Extras(**extras))
+        done = bring_up_to_date(analyst, selection_of(store, since, until, place), folder, Extras(**extras))
         if not store.facts.count(FRAME):
             session.feedback.warn(f"{session.store_folder}: has no frames yet, so the tables are empty")
-        elif not frames:
+        elif not done.frames:
             session.feedback.warn("no frame is of those days and that place, so the tables are empty")
         elif not store.facts.count(LESSON):
             session.feedback.warn(f"{session.store_folder}: has no lessons yet, so all cover is unknown")
-    click.echo(f"Exported {counted(len(frames), 'frame')} to {folder}.")
+    click.echo(f"Exported {counted(done.frames, 'frame')} to {folder}.")
     removed = f"; {counted(done.removed, 'file')} of an earlier export removed" if done.removed else ""
-    click.echo(f"Revision {frames.revision}{removed}.")
+    click.echo(f"Revision {done.revision}{removed}.")
 
 
 COMMANDS = [export]

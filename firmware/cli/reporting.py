@@ -46,10 +46,13 @@ def report(
       lookback report autumn.html --since 2026-09-01 --title "North meadow"
     """
     from firmware.report import page
+    from firmware.report.gathering import Options, gathered
+    from store.mapped import few_pages_mapped
 
     page.check_path(file)
-    selection = selection_of(session, since, until, place)
-    said = page.gathered(session.analyst(), selection, page.Options(title, coordinates, trim_m))
+    selection = selection_of(session.store, since, until, place)
+    with few_pages_mapped(session.store):
+        said = gathered(session.analyst(), selection, Options(title, coordinates, trim_m))
     page.write(said, file)
     if not (frames := said["frames"]):
         session.feedback.warn(f"{session.store_folder}: has no frames to report on")
@@ -92,7 +95,7 @@ def timelapse(
     if (place is not None and station is not None) or (view is not None and place is None):
         raise click.UsageError("give either --place, perhaps with --view, or --station")
     filming.check_path(out)
-    selection, analyst = selection_of(session, since, until, place), session.analyst()
+    selection, analyst = selection_of(session.store, since, until, place), session.analyst()
     if selection.place:
         found = filming.of_view(Frames(analyst, selection), selection.place, view)
     elif station is None and not stations(session.store):

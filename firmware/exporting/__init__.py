@@ -2,13 +2,20 @@
 
 import json
 from dataclasses import dataclass
+from importlib.metadata import version
 from pathlib import Path
+from typing import NamedTuple
 
 from firmware.analysis.analyst import Analyst
+from firmware.analysis.engine import Engine
 from firmware.exporting.folder import Folder, exporting_to
 from firmware.exporting.journeys import write_journeys
-from firmware.exporting.tables import write_comparisons, write_frames
-from firmware.frames.selecting import Frames
+from firmware.exporting.tables import frame_tables
+from firmware.frames.arrivals import Arrivals
+from firmware.frames.routes import Routes
+from firmware.frames.selecting import EVERYTHING, Frames, Selection
+from store.checksum import digest, to_json
+from store.mapped import few_pages_mapped
 from store.records import PLACE, STATION
 from store.register import Register
 
@@ -23,35 +30,73 @@ class Extras:
     canopeo: bool = False
 
 
+class Exported(NamedTuple):
+    frames: int
+    revision: str
+    removed: int  # files of an earlier export
+
+
 def export(analyst: Analyst, folder: Path) -> int:
     """The usual files of every frame, into a folder that is Lookback's own. Returns the number of frames."""
-    frames = Frames(analyst)
-    write_export(frames, folder, Extras(), is_own=True)
-    return len(frames)
+    return bring_up_to_date(analyst, EVERYTHING, folder, Extras(), is_own=True).frames
 
 
-def write_export(frames: Frames, path: Path, extras: Extras, is_own: bool = False) -> Folder:
-    with exporting_to(path, frames.store, frames.analyst.engine.feedback, is_own) as folder:
-        seen = write_frames(frames, folder)
-        write_journeys(seen.journeys, frames.revision, folder, seen.doubtful_visits)
-        if frames.store.facts.count(STATION):
-            from firmware.exporting.seasons import write_seasons
+def bring_up_to_date(
+    analyst: Analyst, selection: Selection, path: Path, extras: Extras, is_own: bool = False
+) -> Exported:
+    """If neither the store nor the folder has changed since a faultless export, no frame is read."""
+    engine, store = analyst.engine, analyst.engine.store
+    key, stamp = f"exported/{digest(ascii(path.resolve()))}", _stamp(engine, selection, extras)
+    failures = engine.feedback.failures
+    with few_pages_mapped(store), exporting_to(path, store, engine.feedback, is_own) as folder:
+        last = json.loads(store.derived.get(key, stamp) or "null")
+        if last and not engine.results.count_pending() and folder.keep_all(last["ledger"]):
+            return Exported(last["frames"], last["revision"], 0)
+        _write(frames := Frames(analyst, selection), folder, extras)
+    if engine.feedback.failures == failures and not engine.results.count_pending():
+        last = {"ledger": folder.ledger_sha256(), "frames": len(frames), "revision": frames.revision}
+        store.derived.put([(key, stamp, to_json(last))])
+    return Exported(len(frames), frames.revision, folder.removed)
 
-            write_seasons(frames, folder)
-        if extras != Extras():
-            from firmware.exporting import pictures
 
-            if extras.photos:
-                pictures.write_photos(frames, folder)
-            if extras.labels:
-                pictures.write_label_maps(frames, folder)
-            if extras.canopeo:
-                pictures.write_canopeo(frames, folder)
-            if extras.compare:
-                write_comparisons(frames, folder)
-        with folder.text("export.json") as file:
-            json.dump(_about(frames), file, indent=2, default=str)
-    return folder
+def _stamp(engine: Engine, selection: Selection, extras: Extras) -> str:
+    """A photo that comes or goes with no new fact, as in a repair, changes its folder's time."""
+    store = engine.store
+    photos_ns = sorted(each.stat().st_mtime_ns for each in store.folder.glob("photos/*"))
+    known = vars(store.facts.index.summary()), engine.results.stamps(), photos_ns
+    return digest(version("lookback"), known, repr(selection), repr(extras))
+
+
+def write_export(frames: Frames, path: Path, extras: Extras) -> None:
+    with exporting_to(path, frames.store, frames.analyst.engine.feedback, is_own=False) as folder:
+        _write(frames, folder, extras)
+
+
+def _write(frames: Frames, folder: Folder, extras: Extras) -> None:
+    routes, arrivals = Routes(frames.store.facts), Arrivals()
+    with frame_tables(folder) as add_rows:
+        for frame in frames.with_progress("Exporting"):
+            add_rows(frame)
+            routes.add(frame)
+            arrivals.add(frame)
+    write_journeys(routes.finished(), arrivals.found, frames.revision, folder)
+    if frames.store.facts.count(STATION):
+        from firmware.exporting.seasons import write_seasons
+
+        write_seasons(frames, folder)
+    if extras != Extras():
+        from firmware.exporting import comparisons, pictures
+
+        if extras.photos:
+            pictures.write_photos(frames, folder)
+        if extras.labels:
+            pictures.write_label_maps(frames, folder)
+        if extras.canopeo:
+            pictures.write_canopeo(frames, folder)
+        if extras.compare:
+            comparisons.write_comparisons(frames, folder)
+    with folder.text("export.json") as file:
+        json.dump(_about(frames), file, indent=2, default=str)
 
 
 def _about(frames: Frames) -> dict[str, object]:

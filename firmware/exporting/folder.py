@@ -28,6 +28,7 @@ from store.store import Store
 
 LEDGER = ".lookback-export"
 PARTIAL = f".{'[0-9a-f]' * 16}.part"
+LARGEST_HELD_BYTES = 500_000
 KEPT = "was changed, or is not from an export, so it is kept. Move it, or choose another folder"
 
 
@@ -54,9 +55,11 @@ class Folder:
     @contextmanager
     def text(self, name: str) -> Iterator[IO[str]]:
         """A file to write bit by bit. It appears once the block has ended, if it differs from the last."""
-        with tempfile.TemporaryFile() as draft:
-            with open(draft.fileno(), "w", -1, "utf-8", "backslashreplace", "", closefd=False) as file:
-                yield file
+        scratch = str(self._store.folder / "derived")  # on a Pi, /tmp may be memory
+        draft = tempfile.SpooledTemporaryFile(LARGEST_HELD_BYTES, dir=scratch)  # noqa: SIM115
+        with io.TextIOWrapper(draft, "utf-8", "backslashreplace", "") as file:
+            yield file
+            file.flush()
             with self._feedback.one_file():
                 self._put(name, draft)
 
@@ -68,6 +71,19 @@ class Folder:
             return
         with self._feedback.one_file():
             self._put(name, io.BytesIO(make()), stamp, photo)
+
+    def keep_all(self, ledger_sha256: str) -> bool:
+        """If this is the folder's ledger, and every file is still as it says, they all stay."""
+        if self.ledger_sha256() != ledger_sha256:
+            return False
+        names = self._feedback.progress(self._old.keys(), "Checking")
+        found = [self._ours(name) for name in names]
+        if all(found):
+            self._now, self._old = {entry.name: entry for entry in found if entry}, {}
+        return all(found)
+
+    def ledger_sha256(self) -> str | None:
+        return _sha256(self.path / LEDGER)
 
     def finish(self) -> None:
         """Remove what no longer belongs, unless it could never be made again."""
@@ -84,7 +100,7 @@ class Folder:
                 for inner in PurePosixPath(name).parents[:-1]:
                     (self.path / inner).rmdir()
         ledger = b"".join(map(_line, sorted(self._now.values())))
-        if _sha256(self.path / LEDGER) != hashlib.sha256(ledger).hexdigest():
+        if self.ledger_sha256() != hashlib.sha256(ledger).hexdigest():
             write_whole(self.path / LEDGER, ledger)
 
     def _is_needed(self, entry: Entry) -> bool:

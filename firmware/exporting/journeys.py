@@ -7,7 +7,8 @@ from html import escape
 
 from firmware.exporting.folder import Folder
 from firmware.exporting.sheets import Row, position_cells, rounded, table_if_any, time_cells, yes_or_no
-from firmware.frames.routes import Arrival, Journeys, Route
+from firmware.frames.arrivals import Arrival
+from firmware.frames.route import Route
 
 ROUTE_COLUMNS = (
     *("route", "start", "end", "time_trusted", "frames", "length_m", "green_view", "sky_share"),
@@ -33,44 +34,47 @@ ARRIVAL_COLUMNS = (
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 
 
-def write_journeys(journeys: Journeys, revision: str, folder: Folder, doubtful: set[str]) -> None:
-    """`doubtful` has the keys of the visits whose times are."""
-    found, arrived = journeys.routes(), journeys.arrivals
+def write_journeys(found: list[Route], arrived: list[Arrival], revision: str, folder: Folder) -> None:
     numbered = list(enumerate(found, 1))
     table_if_any(folder, "routes", ROUTE_COLUMNS, ([n, *_route_row(each), revision] for n, each in numbered))
     table_if_any(
         folder, "route_points", POINT_COLUMNS, (row for each in numbered for row in _point_rows(*each))
     )
-    table_if_any(folder, "arrivals", ARRIVAL_COLUMNS, (_arrival_row(each, doubtful) for each in arrived))
-    if any(each.position for each in arrived) or any(
-        point.position for each in found for point in each.points
-    ):
+    table_if_any(folder, "arrivals", ARRIVAL_COLUMNS, map(_arrival_row, arrived))
+    if any(each.position for each in arrived) or any(each.ends for each in found):
         with folder.text("routes.gpx") as file:
-            file.writelines(f"{line}\n" for line in _gpx(found, arrived, doubtful))
+            file.writelines(f"{line}\n" for line in _gpx(found, arrived))
 
 
 def _route_row(route: Route) -> Row:
     return [
-        *(route.points[end].time.isoformat(timespec="milliseconds") for end in (0, -1)),
+        *(time.isoformat(timespec="milliseconds") for time in (route.start, route.end)),
         yes_or_no(not route.is_time_doubtful),
-        len(route.points),
+        len(route.weights_m),
         rounded(route.length_m, 1),
         *(rounded(share, 4) for share in (route.green_view, route.sky_share, route.unknown_share)),
         route.weighting,
-        *map("; ".join, (route.green_classes, route.sky_classes, route.rig_classes)),
+        *map("; ".join, route.roles),
         rounded(route.hfov_deg, 2),
         rounded(route.pitch_deg, 2),
     ]
 
 
 def _point_rows(number: int, route: Route) -> Iterator[Row]:
-    for point in route.points:
-        shares = (rounded(share, 4) for share in (point.green_view, point.sky_share, point.unknown_share))
-        weight_m = None if route.length_m is None else round(point.weight_m, 2)
-        yield [number, point.key, *time_cells(point.time), *position_cells(point.position), *shares, weight_m]
+    for point, weight_m in zip(route.points, route.weights_m, strict=True):
+        yield [
+            number,
+            point.key,
+            *time_cells(point.time),
+            *position_cells(point.position),
+            rounded(point.green_view, 4),
+            rounded(point.sky_share, 4),
+            rounded(point.unknown_share, 4),
+            None if route.length_m is None else round(weight_m, 2),
+        ]
 
 
-def _arrival_row(arrival: Arrival, doubtful: set[str]) -> Row:
+def _arrival_row(arrival: Arrival) -> Row:
     return [
         arrival.place,
         arrival.key,
@@ -78,20 +82,20 @@ def _arrival_row(arrival: Arrival, doubtful: set[str]) -> Row:
         *position_cells(arrival.position),
         round((arrival.left - arrival.time).total_seconds(), 1) if arrival.left and arrival.time else None,
         arrival.frames,
-        yes_or_no(arrival.key not in doubtful),
+        yes_or_no(not arrival.is_time_doubtful),
     ]
 
 
-def _gpx(found: list[Route], arrived: list[Arrival], doubtful: set[str]) -> Iterator[str]:
+def _gpx(found: list[Route], arrived: list[Arrival]) -> Iterator[str]:
     """GPX has no way to mark a time as doubtful or local, so such times are left out."""
     yield '<?xml version="1.0" encoding="UTF-8"?>'
     yield '<gpx version="1.1" creator="Lookback" xmlns="http://www.topografix.com/GPX/1/1">'
     for each in arrived:
         if each.position:
             name = f"<name>{escape(_NOT_XML.sub('', each.place))}</name>"
-            yield _point("wpt", each.position, None if each.key in doubtful else each.time, name)
+            yield _point("wpt", each.position, None if each.is_time_doubtful else each.time, name)
     for number, route in enumerate(found, 1):
-        if any(point.position for point in route.points):
+        if route.ends:
             yield f"<trk><name>Route {number}</name><trkseg>"
             for point in route.points:
                 if point.position:

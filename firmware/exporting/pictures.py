@@ -7,7 +7,8 @@ from firmware.analysis.label_files import OVERLAY_PIXELS
 from firmware.analysis.results import LABELS
 from firmware.exporting.folder import Folder
 from firmware.exporting.sheets import rounded, table, time_cells
-from firmware.frames.selecting import Frame, Frames
+from firmware.frames.frame import Frame
+from firmware.frames.selecting import Frames
 from firmware.frames.shots import image_of
 from store.checksum import digest
 from store.formats.annotation import enlarged, reduced_size
@@ -58,11 +59,12 @@ def write_label_maps(frames: Frames, folder: Folder) -> None:
     colours = [class_colour(name) for name in classes]
 
     def label_map(frame: Frame) -> bytes:
-        image, size = decode(store.photos.get(frame.shot["photo"]), OVERLAY_PIXELS, frame.shot["source"])
         sight = analyst.sighting(frame.shot).sight
+        image, size = decode(store.photos.get(frame.shot["photo"]), OVERLAY_PIXELS, frame.shot["source"])
         mask = analyst.lessons.label_map(
             content_of(frame.shot), sight, image, reduced_size(size), guess=False
         )
+        del image
         return mask_png(enlarged(mask, size), colours, as_guess=True)
 
     with folder.text(f"{inner}/{CLASS_LIST}") as file:
@@ -84,7 +86,7 @@ def write_canopeo(frames: Frames, folder: Folder) -> None:
 
     with table(folder, "canopeo", CANOPEO_COLUMNS) as add:
         for frame in frames.with_progress("Measuring green cover"):
-            if (pitch_deg := frame.pose.angles_deg()[0]) is None or pitch_deg <= DOWNWARD_DEG:
+            if (pitch_deg := frame.pitch_deg) is None or pitch_deg <= DOWNWARD_DEG:
                 key = f"canopeo/{frame.fact.id}"
                 cover = frames.kept(key, canopeo.RULE, partial(measure, frame), frame.has_photo)
                 about = frame.fact.key, *time_cells(frame.time), frame.place, rounded(pitch_deg, 2)

@@ -1,17 +1,20 @@
 """Tables and map layers that are written row by row, so that one pass over the frames fills several."""
 
 import csv
+import io
 import json
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import datetime
-from functools import lru_cache
+from functools import cache, lru_cache
 from itertools import chain
 
 from firmware.exporting.folder import Folder
 from store.formats.table import inert
 
 Row = Sequence[object]  # None is an empty cell
+
+PARTS = 10_000  # shares are written to four decimals
 
 _as_text = lru_cache(1024)(inert)  # the same few names fill most cells
 
@@ -44,6 +47,39 @@ def mapped_table(folder: Folder, name: str, columns: Sequence[str]) -> Iterator[
         file.write('{"type": "FeatureCollection", "features": [')
         yield add
         file.write("\n]}\n")
+
+
+@contextmanager
+def share_table(
+    folder: Folder, name: str, columns: Sequence[str]
+) -> Iterator[Callable[[str, dict[str, float], str], None]]:
+    """A row for each share, between two cells that they have in common. It is most of an export's rows."""
+    cell, number = lru_cache(1024)(_quoted), cache(lambda parts: repr(parts / PARTS))
+    with folder.text(f"{name}.csv") as file:
+        csv.writer(file).writerow(columns)
+
+        def add(first: str, shares: dict[str, float], last: str) -> None:
+            first, last = _quoted(first), cell(last)
+            rows = [
+                f"{first},{cell(of)},{number(parts)},{last}\r\n" for of, parts in in_parts(shares).items()
+            ]
+            file.write("".join(rows))
+
+        yield add
+
+
+def _quoted(text: str) -> str:
+    if text.isalnum():
+        return text
+    csv.writer(row := io.StringIO()).writerow([inert(text)])
+    return row.getvalue().removesuffix("\r\n")
+
+
+def in_parts(shares: dict[str, float]) -> dict[str, int]:
+    """Rounded so that they still sum to the whole."""
+    parts = {name: round(share * PARTS) for name, share in shares.items()}
+    parts[max(parts, key=parts.__getitem__)] += PARTS - sum(parts.values())
+    return parts
 
 
 def table_if_any(folder: Folder, name: str, columns: Sequence[str], rows: Iterable[Row]) -> None:

@@ -1,7 +1,7 @@
 """The tables of frames, of their cover and of visits."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from operator import itemgetter
 
 from firmware.exporting.folder import Folder
@@ -10,13 +10,11 @@ from firmware.exporting.sheets import (
     mapped_table,
     position_cells,
     rounded,
-    table,
+    share_table,
     time_cells,
     yes_or_no,
 )
-from firmware.frames.routes import Journeys
-from firmware.frames.selecting import Frame, Frames
-from store.names import counted
+from firmware.frames.frame import Frame
 
 FRAME_COLUMNS = (
     *("frame_id", "source", "time", "lat", "lon", "pitch_deg", "roll_deg", "heading_deg", "place"),
@@ -28,62 +26,43 @@ VISIT_COLUMNS = (
     *("note", "accuracy_m", "placed_by", "time_trusted", "local_time", "flags"),
 )
 COVER_COLUMNS = ("frame_id", "class", "fraction", "revision")
-COMPARISON_COLUMNS = (
-    *("place", "view", "frame_id", "time", "local_time", "is_first_photo", "class", "fraction"),
-    *("common_area", "left_out", "revision"),
-)
-PARTS = 10_000  # shares are written to four decimals
 
 _visit_row = itemgetter(*map((*FRAME_COLUMNS, "view", "note").index, VISIT_COLUMNS))
 
 
-@dataclass
-class Seen:
-    """What the pass over the frames saves other files from looking for."""
-
-    journeys: Journeys
-    doubtful_visits: set[str] = field(default_factory=set)  # their frames' keys
-
-
-def write_frames(frames: Frames, folder: Folder) -> Seen:
-    seen = Seen(Journeys(frames))
+@contextmanager
+def frame_tables(folder: Folder) -> Iterator[Callable[[Frame], None]]:
     with (
         mapped_table(folder, "frames", FRAME_COLUMNS) as add_frame,
         mapped_table(folder, "visits", VISIT_COLUMNS) as add_visit,
-        table(folder, "cover", COVER_COLUMNS) as add_cover,
+        share_table(folder, "cover", COVER_COLUMNS) as add_cover,
     ):
-        for frame in frames.with_progress("Exporting"):
+
+        def add(frame: Frame) -> None:
             add_frame(row := _frame_row(frame))
-            seen.journeys.add(frame)
-            if frame.is_visit and frame.is_time_doubtful:
-                seen.doubtful_visits.add(frame.fact.key)
             if frame.is_visit:
                 add_visit(_visit_row([*row, frame.view or None, frame.note or None]))
             if frame.shares:  # else its photo could not be read, and has been named
-                for name, share in _summing_to_one(frame.shares):
-                    add_cover([frame.fact.key, name, share, frame.revision])
-    return seen
+                add_cover(frame.fact.key, frame.shares, frame.revision)
+
+        yield add
 
 
 def _frame_row(frame: Frame) -> Row:
-    shot, (time, local_time), (pitch_deg, roll_deg, _) = (
-        frame.shot,
-        time_cells(frame.time),
-        frame.pose.angles_deg(),
-    )
+    shot, (time, local_time) = frame.shot, time_cells(frame.time)
     is_lens_known = "calibration" in shot or "hfov_deg" in shot.get("pose", {})
     return [
         frame.fact.key,
         shot["source"],
         time,
         *position_cells(frame.position),
-        rounded(pitch_deg, 2),
-        rounded(roll_deg, 2),
+        rounded(frame.pitch_deg, 2),
+        rounded(frame.roll_deg, 2),
         _compass(frame.heading_deg),
         frame.place,
         yes_or_no(not frame.is_time_doubtful) if "moment" in shot else None,
         local_time,
-        round(frame.pose.hfov_deg, 2) if is_lens_known else None,
+        round(frame.hfov_deg, 2) if is_lens_known else None,
         f"photos/{shot['photo'][:2]}/{shot['photo']}.jpg" if frame.has_photo else None,
         frame.bearing and _compass(frame.bearing.degrees),
         frame.bearing and frame.bearing.north,
@@ -96,33 +75,3 @@ def _frame_row(frame: Frame) -> Row:
 
 def _compass(degrees: float | None) -> float | None:
     return None if degrees is None else round(degrees, 2) % 360
-
-
-def _summing_to_one(shares: dict[str, float]) -> Iterator[tuple[str, float]]:
-    parts = {name: round(share * PARTS) for name, share in shares.items()}
-    parts[max(parts, key=parts.__getitem__)] += PARTS - sum(parts.values())
-    return ((name, count / PARTS) for name, count in parts.items())
-
-
-def write_comparisons(frames: Frames, folder: Folder) -> None:
-    from firmware.frames.comparing import compared_visits
-    from firmware.frames.timekeeping import time_of
-
-    with table(folder, "comparisons", COMPARISON_COLUMNS) as add:
-        for view in compared_visits(frames):
-            photos: list[tuple[Row, dict[str, float] | None, str]] = []
-            first, area = view.first["photo"], round(view.common_area, 4)
-            if view.first_shares and all(visit.frame.shot["photo"] != first for visit in view.visits):
-                cells = time_cells(time_of(frames.store.facts, view.first))
-                photos.append(([None, *cells, "yes"], view.first_shares, ""))
-            for visit in view.visits:
-                frame = visit.frame
-                about = [frame.fact.key, *time_cells(frame.time), yes_or_no(frame.shot["photo"] == first)]
-                photos.append((about, visit.shares, visit.left_out))
-            for row, shares, left_out in photos:
-                for share in _summing_to_one(shares) if shares else [(None, None)]:
-                    add([view.place, view.view, *row, *share, shares and area, left_out, frames.revision])
-            if missed := sum(not visit.shares for visit in view.visits):
-                frames.analyst.engine.feedback.warn(
-                    f'"{view.place}", {view.view}: {counted(missed, "visit")} left out; see comparisons.csv'
-                )

@@ -2,7 +2,7 @@
 
 import base64
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -10,7 +10,8 @@ from typing import Any
 import numpy as np
 
 from firmware.analysis.results import LABELS, PLACE
-from firmware.frames.selecting import UNKNOWN_CLASS, Frame, Frames
+from firmware.frames.frame import UNKNOWN_CLASS, Frame
+from firmware.frames.selecting import Frames
 from firmware.frames.shots import image_of
 from firmware.places.visiting import likeliest_view, views_of
 from store.fact import Fact
@@ -54,10 +55,10 @@ class Comparison:
         return float(self.common.mean())
 
 
-def compared_visits(frames: Frames) -> Iterator[Comparison]:
+def compared_visits(frames: Frames, among: Iterable[Frame] | None = None) -> Iterator[Comparison]:
     """For each place and view that has a visit, in the order of their names."""
     visited: dict[str, list[Frame]] = {}
-    for frame in frames:
+    for frame in frames.visits() if among is None else among:
         if frame.placed and frame.is_visit:
             visited.setdefault(frame.placed.place, []).append(frame)
     for place, visits in sorted(visited.items(), key=lambda item: fold(item[1][0].place or "")):
@@ -156,4 +157,4 @@ class _View:
         cells = np.frombuffer(zlib.decompress(base64.b64decode(packed)), np.uint8).reshape(shape)
         columns, rows = (points * shape[::-1]).astype(int).T
         shares = shares_of(cells[rows, columns], len(classes))[:-1].tolist()
-        return frames.by_name(dict(zip(classes, shares, strict=True)))
+        return frames.reader.by_name(dict(zip(classes, shares, strict=True)))

@@ -1,31 +1,24 @@
-"""Frames with all that is derived of them. Every export and report reads these."""
+"""Frames chosen by day and place, in the order of their times. Every export and report reads these."""
 
 import json
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from datetime import UTC, date, datetime
-from functools import cache, cached_property
+from functools import cached_property
 from typing import Any
 
 from firmware.analysis.analyst import Analyst
-from firmware.analysis.labelling import class_names
-from firmware.analysis.results import FLAGS, LABELS
-from firmware.analysis.results import PLACE as PLACE_PART
-from firmware.frames.north import Bearing, bearing, declination
-from firmware.frames.shots import calibration_of, measured_bearing, pose_of, pose_under
-from firmware.frames.timekeeping import mended, time_of
-from firmware.places.visiting import CONFIRMED, Placed, places_of
-from firmware.upkeep.revisions import revision_of
+from firmware.analysis.results import PLACE
+from firmware.frames.frame import Frame, Reader
+from firmware.frames.timekeeping import Times, tracked_of
+from firmware.places.visiting import Placed, places_of
 from store.checksum import digest, to_json
 from store.fact import Fact
-from store.needs import kept_of
-from store.records import FRAME, PLACE, PRUNED, TRACKED, VISIT, Calibration, Shot
-from store.register import Register
+from store.records import FRAME, TRACKED
 from store.store import Store
-from vision.geometry import Pose
+from vision.places.sequence import NEIGHBOURS
 
-UNKNOWN_CLASS = "unknown"
-HELD_FRAMES = 2000  # so many are made only once, however many passes there are
+PLACED_AT_ONCE = 2000  # frames
 
 
 @dataclass(frozen=True)
@@ -42,85 +35,54 @@ class Selection:
         return (self.since or date.min) <= time.date() <= (self.until or date.max)
 
 
-@dataclass(frozen=True)
-class Frame:
-    fact: Fact  # its key is the frame_id that users see
-    time: datetime | None  # with no offset, the local time of a camera that did not say its zone
-    is_time_doubtful: bool
-    position: tuple[float, float] | None
-    pose: Pose
-    bearing: Bearing | None
-    placed: Placed | None
-    place: str | None  # its name
-    shares: dict[str, float] | None  # by class name, with "unknown"; None if the photo could not be read
-    flags: list[str]  # such as "dark". A flagged frame stays out of summaries
-    has_photo: bool
-    revision: str = ""  # of the teaching behind its shares; a pruned frame's stays as it was
-    heading_deg: float | None = None  # magnetic
-    accuracy_m: float | None = None  # of the position
-    view: str = ""  # the view of its place that a person filed it under
-    note: str = ""
-
-    @property
-    def is_visit(self) -> bool:
-        """A fixed camera stays where it is, so its frames are visits only if a person says so."""
-        return bool(self.placed and ("station" not in self.shot or self.placed.how == CONFIRMED))
-
-    @property
-    def shot(self) -> Shot:
-        shot: Shot = self.fact.value
-        return shot
+EVERYTHING = Selection()
 
 
 class Frames:
-    """A selection, oldest first. It can be gone through many times, and holds little for each frame."""
+    """A selection, oldest first. It can be gone through many times, and holds only an id for each frame."""
 
-    def __init__(self, analyst: Analyst, selection: Selection | None = None, catch_up: bool = True) -> None:
-        self.analyst, self.store, self.selection = analyst, analyst.engine.store, selection or Selection()
-        facts, results = self.store.facts, analyst.engine.results
-        wanted = facts.all(FRAME)
-        if self.selection.since or self.selection.until:
-            wanted = (each for each in wanted if self.selection.has_time(when(self.store, each)))
-        ids = in_time_order(self.store, wanted)
+    def __init__(self, analyst: Analyst, selection: Selection = EVERYTHING, catch_up: bool = True) -> None:
+        self.analyst, self.store, self.selection = analyst, analyst.engine.store, selection
+        ids = in_time_order(self.store, every_frame(self.store), selection)
         while True:  # again if something is taught meanwhile, so that all rows come from the same lessons
-            self.stamps, self.revision = results.stamps(), revision_of(self.store)
+            self.reader = reader = Reader(analyst.engine)
             if catch_up:
                 analyst.catch_up(ids)
-            self.classes, self._place_name = class_names(self.store), cache(Register(facts, PLACE).name)
-            if (self.stamps, self.revision) == (results.stamps(), revision_of(self.store)):
+            if reader.is_current():
                 break
-        rows = zip(ids, places_of(results, {PLACE_PART: self.stamps[PLACE_PART]}, ids), strict=True)
-        only = self.selection.place
-        self._rows = [
-            (each, placed) for each, placed in rows if not only or (placed and placed.place == only)
-        ]
-        self._held: list[Frame] = []
-        self._calibrations: dict[str, Calibration] = {}
-        self._any_tracked, self._any_pruned = facts.count(TRACKED), facts.count(PRUNED)
+        self.stamps, self.revision, self.classes = reader.stamps, reader.revision, reader.classes
+        only, self._ids, self._places = selection.place, list[str](), list[Placed | None]()
+        shared: dict[Placed | None, Placed | None] = {}
+        for fact_id, placed in zip(ids, self._placed(ids), strict=True):
+            if not only or (placed and placed.place == only):
+                self._ids.append(fact_id)
+                self._places.append(shared.setdefault(placed, placed))
 
     def __len__(self) -> int:
-        return len(self._rows)
+        return len(self._ids)
 
     def __iter__(self) -> Iterator[Frame]:
-        for row, (each, placed) in enumerate(self._rows):
-            if row < len(self._held):
-                yield self._held[row]
-                continue
-            frame = self._frame(self.store.facts.index.fact(each), placed)
-            if row < HELD_FRAMES:
-                self._held.append(frame)
-            yield frame
+        return map(self.reader.frame, self._ids, self._places)
+
+    def __contains__(self, frame: object) -> bool:
+        return isinstance(frame, Frame) and frame.fact.id in self.ids
 
     @cached_property
     def ids(self) -> set[str]:
         """Their fact ids."""
-        return {each for each, _ in self._rows}
+        return set(self._ids)
+
+    def among(self, fact_ids: set[str]) -> Iterator[Frame]:
+        rows = zip(self._ids, self._places, strict=True)
+        return (self.reader.frame(*row) for row in rows if row[0] in fact_ids)
+
+    def visits(self) -> Iterator[Frame]:
+        rows = zip(self._ids, self._places, strict=True)
+        placed = (self.reader.frame(*row) for row in rows if row[1])
+        return (frame for frame in placed if frame.is_visit)
 
     def with_progress(self, doing: str) -> Iterator[Frame]:
         return self.analyst.engine.feedback.progress(self, doing)
-
-    def __contains__(self, frame: object) -> bool:
-        return isinstance(frame, Frame) and frame.fact.id in self.ids
 
     def kept(self, key: str, stamp: str, make: Callable[[], Any], has_photo: bool = True) -> Any:
         """What was made of a photo, from derived data or else now. None if the photo is not to be had."""
@@ -133,67 +95,32 @@ class Frames:
                 return value
         return None
 
-    def by_name(self, by_id: dict[str, float]) -> dict[str, float]:
-        """Shares by class name, with what is left as unknown."""
-        shares = {name: by_id[key] for key, name in self.classes.items() if key in by_id}
-        return shares | {UNKNOWN_CLASS: max(0.0, 1 - sum(shares.values()))}
+    def _placed(self, ids: list[str]) -> Iterator[Placed | None]:
+        """Some at a time, with the neighbours that can bear on them."""
+        results, stamps = self.analyst.engine.results, {PLACE: self.stamps[PLACE]}
+        for start in range(0, len(ids), PLACED_AT_ONCE):
+            before = min(start, NEIGHBOURS)
+            found = places_of(results, stamps, ids[start - before : start + PLACED_AT_ONCE + NEIGHBOURS])
+            yield from found[before : before + PLACED_AT_ONCE]
 
-    def _frame(self, fact: Fact, placed: Placed | None) -> Frame:
-        store, shot, engine = self.store, fact.value, self.analyst.engine
-        result, tracked = (
-            engine.results.get(fact.id, {part: self.stamps[part] for part in (LABELS, FLAGS)}),
-            (_tracked(store, fact) if self._any_tracked else {}),
-        )
-        time, position = _time(store, shot, tracked), tracked.get("position", shot.get("position"))
-        pose, heading_deg, north = Pose(), None, None
-        with engine.feedback.one_file():
-            if (key := shot.get("calibration")) and key not in self._calibrations:
-                self._calibrations[key] = calibration_of(store, shot)
-            setting: Any = self._calibrations.get(key, {})
-            pose = pose_under(setting, shot.get("attitude")) if key else pose_of(store, shot)
-            north = measured_bearing(shot, pose)
-            if north and north.north == "magnetic":
-                heading_deg, where = north.degrees, position or setting.get("site")
-                north = bearing(heading_deg, declination(setting.get("declination_deg"), where, time))
-        visit = store.facts.get(VISIT, fact.key) if placed and placed.how == CONFIRMED else None
-        kept = kept_of(store.facts, fact) if self._any_pruned else None
-        return Frame(
-            fact,
-            time,
-            "moment" in shot and "time" not in tracked and not mended(store.facts, shot["moment"])["trusted"],
-            position and (position[0], position[1]),
-            pose,
-            north,
-            placed,
-            placed and self._place_name(placed.place),
-            self.by_name(result[LABELS]) if LABELS in result else None,
-            result.get(FLAGS, []),
-            has_photo=not kept,
-            revision=kept["revision"] if kept else self.revision,
-            heading_deg=heading_deg,
-            accuracy_m=None if "position" in tracked else shot.get("accuracy_m"),
-            view=visit.value["view"] if visit else "",
-            note=visit.value["note"] if visit else "",
-        )
+
+def every_frame(store: Store) -> Iterator[Fact]:
+    """In the order that they were stored, which reads the index from end to end."""
+    index = store.facts.index
+    return map(index.fact, sorted(index.standing_ids(FRAME)))
 
 
 def when(store: Store, frame: Fact) -> datetime | None:
-    return _time(store, frame.value, _tracked(store, frame))
+    return Times(store.facts).of(frame.value, tracked_of(store.facts, frame))[0]
 
 
-def _time(store: Store, shot: Shot, tracked: dict[str, Any]) -> datetime | None:
-    return datetime.fromisoformat(tracked["time"]) if "time" in tracked else time_of(store.facts, shot)
-
-
-def in_time_order(store: Store, frames: Iterable[Fact]) -> list[str]:
-    """Their fact ids. Those with no time come last."""
-
-    def order(frame: Fact) -> tuple[datetime, str]:
-        time = when(store, frame) or datetime.max
-        return time if time.tzinfo else time.replace(tzinfo=UTC), frame.id
-
-    return [fact_id for _, fact_id in sorted(map(order, frames))]
-
-
-def _tracked(store: Store, frame: Fact) -> dict[str, Any]:
-    return fact.value if (fact := store.facts.get(TRACKED, frame.key)) else {}
+def in_time_order(store: Store, frames: Iterable[Fact], days: Selection = EVERYTHING) -> list[str]:
+    """The fact ids of those of these days. Those with no time come last."""
+    times, any_tracked, timed = Times(store.facts), store.facts.count(TRACKED), []
+    for frame in frames:
+        time, _ = times.of(frame.value, tracked_of(store.facts, frame) if any_tracked else {})
+        if days.has_time(time):
+            time = time or datetime.max
+            timed.append((time if time.tzinfo else time.replace(tzinfo=UTC), frame.id))
+    timed.sort()
+    return [fact_id for _, fact_id in timed]

@@ -3,13 +3,13 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import date, datetime
-from typing import TypeVar
+from typing import Generic, TypeVar
 
 import cv2
 import numpy as np
 
 from firmware.frames.comparing import Visit
-from firmware.frames.selecting import Frame
+from firmware.frames.frame import Frame
 from firmware.frames.shots import image_of
 from firmware.season.shifts import Track
 from firmware.season.timeline import standard_time
@@ -20,6 +20,7 @@ from vision.geometry import Size
 
 T = TypeVar("T")
 UNSEEN = 40, 40, 40  # where a photo does not reach
+MOST_SAMPLED = 256
 PRUNED_PHOTO, UNALIGNED = "pruned", "not aligned"
 
 
@@ -90,6 +91,25 @@ def middays(stills: Iterable[Still]) -> list[Still]:
         if still.time:
             days.setdefault(still.time.date(), []).append(still)
     return [each[len(each) // 2] for each in days.values()]
+
+
+class Sample(Generic[T]):
+    """Evenly spaced items, with the first and the last, out of however many are to come."""
+
+    def __init__(self) -> None:
+        self._kept: list[T] = []
+        self._last: list[T] = []  # unless it is kept
+        self._seen, self._stride = 0, 1
+
+    def add(self, item: T) -> None:
+        self._last = [item] if self._seen % self._stride else []
+        self._kept += [] if self._last else [item]
+        self._seen += 1
+        if len(self._kept) > MOST_SAMPLED:
+            self._kept, self._stride = self._kept[::2], self._stride * 2
+
+    def items(self) -> list[T]:
+        return self._kept + self._last
 
 
 def evenly(items: Sequence[T], most: int) -> Iterator[T]:

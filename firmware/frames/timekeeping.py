@@ -1,11 +1,12 @@
 """UTC is derived: from the clock where that was trusted, and from what was later learned of that boot."""
 
 from datetime import UTC, datetime
+from typing import Any
 
 from drivers.devices import Clock, System
-from store.fact import Draft
+from store.fact import Draft, Fact
 from store.facts import Facts
-from store.records import CLOCK, Anchor, Moment, Shot
+from store.records import CLOCK, TRACKED, Anchor, Moment, Shot
 
 SLACK_S, DRIFT = 2.0, 1e-4  # how far two good clocks can be apart, and how fast a crystal can wander
 YEARS = range(2025, 2100)  # that a person may set
@@ -13,7 +14,11 @@ SYSTEM, NETWORK, GPX = "system", "network", "gpx"
 
 
 def mended(facts: Facts, moment: Moment) -> Moment:
-    if (fact := facts.get(CLOCK, moment["boot"])) is None:
+    return _mended_by(facts.get(CLOCK, moment["boot"]), moment)
+
+
+def _mended_by(fact: Fact | None, moment: Moment) -> Moment:
+    if fact is None:
         return moment
     anchor: Anchor = fact.value
     if moment["trusted"] and (anchor["source"] == SYSTEM or _agrees(anchor, moment)):
@@ -21,10 +26,14 @@ def mended(facts: Facts, moment: Moment) -> Moment:
     return moment | {"utc_s": utc_s_by(anchor, moment["monotonic_s"]), "trusted": True}
 
 
+def read_clock(clock: Clock, at_s: float) -> Moment:
+    """What the clock itself says of a monotonic time."""
+    utc_s, trusted = clock.wall_time(at_s)
+    return Moment(boot=clock.boot_id, monotonic_s=at_s, utc_s=utc_s, trusted=trusted)
+
+
 def now(facts: Facts, clock: Clock) -> Moment:
-    now_s = clock.monotonic_s()
-    utc_s, trusted = clock.wall_time(now_s)
-    return mended(facts, Moment(boot=clock.boot_id, monotonic_s=now_s, utc_s=utc_s, trusted=trusted))
+    return mended(facts, read_clock(clock, clock.monotonic_s()))
 
 
 def note_time(facts: Facts, moment: Moment, source: str) -> None:
@@ -46,11 +55,32 @@ def set_clock(facts: Facts, clock: Clock, system: System | None, utc_s: float) -
         system.set_time(utc_s)
 
 
+class Times:
+    """When photos were taken. It looks each boot up once, so it is for one pass over the frames."""
+
+    def __init__(self, facts: Facts) -> None:
+        self._facts = facts
+        self._anchors: dict[str, Fact | None] = {}
+
+    def of(self, shot: Shot, tracked: dict[str, Any]) -> tuple[datetime | None, bool]:
+        """Also whether that is doubtful. With no offset, it is a camera's local time."""
+        if "time" in tracked:
+            return datetime.fromisoformat(tracked["time"]), False
+        if "moment" not in shot:
+            return datetime.fromisoformat(shot["taken"]) if "taken" in shot else None, False
+        if (boot := shot["moment"]["boot"]) not in self._anchors:
+            self._anchors[boot] = self._facts.get(CLOCK, boot)
+        moment = _mended_by(self._anchors[boot], shot["moment"])
+        return datetime.fromtimestamp(round(moment["utc_s"], 3), UTC), not moment["trusted"]
+
+
 def time_of(facts: Facts, shot: Shot) -> datetime | None:
-    """When it was taken. With no offset, it is the local time of a camera that did not say its zone."""
-    if "moment" in shot:
-        return datetime.fromtimestamp(round(mended(facts, shot["moment"])["utc_s"], 3), UTC)
-    return datetime.fromisoformat(shot["taken"]) if "taken" in shot else None
+    return Times(facts).of(shot, {})[0]
+
+
+def tracked_of(facts: Facts, frame: Fact) -> dict[str, Any]:
+    """What a GPX track gave it, if anything."""
+    return fact.value if (fact := facts.get(TRACKED, frame.key)) else {}
 
 
 def utc_s_by(anchor: Anchor, monotonic_s: float) -> float:

@@ -8,7 +8,7 @@ from datetime import datetime, timedelta
 
 import numpy as np
 
-from firmware.frames.selecting import UNKNOWN_CLASS
+from firmware.frames.frame import UNKNOWN_CLASS
 from firmware.report.plots import Events, Line, OverTime
 from store.formats.colours import class_colour
 from vision.arrays import Array
@@ -71,24 +71,23 @@ class Tally:
         largest = [int(column) for column in np.argsort(-means[:-1], kind="stable") if means[column]]
         shown, others = [*largest[:MOST_CLASSES], -1], largest[MOST_CLASSES:]
         shares = [Share(self._classes[i], colour_of(self._classes[i]), float(means[i])) for i in shown]
-        timed = [(time, row) for time, row in zip(self._clear, table[:, shown], strict=True) if time]
-        step, times, rows = binned(timed) if timed else ("", [], np.empty((0, len(shown))))
+        step, times, rows = binned(self._clear, table[:, shown])
         lines = [Line(each.name, each.colour, times, rows[:, i].tolist()) for i, each in enumerate(shares)]
         chart = OverTime(lines, events, "Share of the picture", is_share=True) if len(times) > 1 else None
         return Cover(shares, len(others), float(means[others].sum()), chart, step)
 
 
-def binned(timed: Sequence[tuple[datetime, Array]]) -> tuple[str, list[datetime], Array]:
+def binned(times: Sequence[datetime | None], rows: Array) -> tuple[str, list[datetime], Array]:
     """Means over the shortest step that gives few enough points: its name, their times and their values."""
-    start, end = min(time for time, _ in timed), max(time for time, _ in timed)
+    if not any(times):
+        return "", [], rows[:0]
+    start, end = min(filter(None, times)), max(filter(None, times))
     least = max((end - start) / MOST_POINTS, STEPS["day"] if end - start > DAILY_FROM else timedelta())
     name = next((name for name, step in STEPS.items() if step >= least), "year")
-    bins: dict[int, list[tuple[datetime, Array]]] = {}
-    for time, row in timed:
-        bins.setdefault((time - datetime.min) // STEPS[name], []).append((time, row))
-    ordered = [bins[key] for key in sorted(bins)]
-    times = [each[len(each) // 2][0] for each in ordered]
-    return name, times, np.array([np.mean([row for _, row in each], axis=0) for each in ordered])
+    bins = np.fromiter(((time - datetime.min) // STEPS[name] if time else -1 for time in times), np.int64)
+    members = [np.flatnonzero(bins == each) for each in np.unique(bins[bins >= 0])]
+    middles = [time for each in members if (time := times[each[len(each) // 2]])]
+    return name, middles, np.array([rows[each].mean(axis=0, dtype=float) for each in members])
 
 
 def colour_of(name: str) -> str:

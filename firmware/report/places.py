@@ -1,12 +1,12 @@
 """The visits to each view: photos for a slider, and shares of the area that they have in common."""
 
 from collections import Counter
-from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime
 
 from firmware.frames.comparing import Comparison, compared_visits
-from firmware.frames.selecting import UNKNOWN_CLASS, Frame, Frames
+from firmware.frames.frame import UNKNOWN_CLASS, Frame
+from firmware.frames.selecting import Frames
 from firmware.frames.stills import Still, clock_time, evenly, on_the_clock, still_of_visit
 from firmware.frames.timekeeping import time_of
 from firmware.report.embedding import Photo, slider_of
@@ -25,7 +25,7 @@ LEAST_CHANGE = 0.05  # of the view; light alone can do less
 @dataclass
 class Place:
     name: str
-    frames: list[str]  # their keys
+    frames: list[str]  # their fact ids
     first: datetime | None
     last: datetime | None
     position: list[float] | None = None
@@ -52,40 +52,31 @@ class View:
     change: tuple[str, float, float] | None  # the class that changed most, with its first and last share
 
 
-class _Some(Frames):
-    def __init__(self, frames: Frames, keys: set[str]) -> None:
-        vars(self).update(vars(frames))
-        self._keys = keys
-
-    def __iter__(self) -> Iterator[Frame]:
-        return (frame for frame in super().__iter__() if frame.fact.key in self._keys)
-
-
 class Places:
-    def __init__(self, frames: Frames, trim: Trim) -> None:
-        self._frames, self._trim = frames, trim
+    def __init__(self, frames: Frames) -> None:
+        self._frames = frames
         self.visited: dict[str, Place] = {}  # by id, the one last visited last
 
     def add(self, frame: Frame) -> None:
         if frame.placed and frame.is_visit:
             time, key = clock_time(frame), frame.placed.place
             place = self.visited[key] = self.visited.pop(key, Place(frame.place or "", [], time, time))
-            place.frames.append(frame.fact.key)
+            place.frames.append(frame.fact.id)
             place.first, place.last = place.first or time, time or place.last
 
-    def listed(self, coordinates: bool) -> list[Place]:
+    def listed(self, trim: Trim, coordinates: bool) -> list[Place]:
         facts = self._frames.store.facts
         register, latest = Register(facts, PLACE), list(self.visited.items())[-MOST_LISTED:]
         for key, place in latest if coordinates else ():
             position = site_of(facts, register, key).get("position")
-            place.position = None if self._trim.is_near(position) else position
+            place.position = None if trim.is_near(position) else position
         return sorted((place for _, place in latest), key=lambda place: place.name.casefold())
 
-    def views(self) -> tuple[list[View], list[str]]:
+    def views(self, trim: Trim) -> tuple[list[View], list[str]]:
         """Those of the places visited last, and what was left out."""
         chosen, left_out = list(self.visited.values())[-MOST_PLACES:], []
-        keys = {key for place in chosen for key in evenly(place.frames, MOST_COMPARED)}
-        found = list(compared_visits(_Some(self._frames, keys))) if keys else []
+        ids = {each for place in chosen for each in evenly(place.frames, MOST_COMPARED)}
+        found = list(compared_visits(self._frames, self._frames.among(ids)))
         if len(self.visited) > len(chosen):
             left_out.append(f"Of {len(self.visited):,} places, the {len(chosen)} visited last are compared.")
         if len(found) > MOST_VIEWS:
@@ -93,10 +84,10 @@ class Places:
         if any(len(place.frames) > MOST_COMPARED for place in chosen):
             left_out.append(f"At most {MOST_COMPARED} frames of a place are compared, evenly spread.")
         photos = min(MOST_PHOTOS_A_VIEW, MOST_PHOTOS // max(1, min(len(found), MOST_VIEWS)))
-        return [self._view(each, photos) for each in found[:MOST_VIEWS]], left_out
+        return [self._view(each, trim, photos) for each in found[:MOST_VIEWS]], left_out
 
-    def _view(self, found: Comparison, photos: int) -> View:
-        first, hides = found.first, self._trim.hides
+    def _view(self, found: Comparison, trim: Trim, photos: int) -> View:
+        first, hides = found.first, trim.hides
         start = on_the_clock(time_of(self._frames.store.facts, first))
         later = [visit for visit in found.visits if visit.frame.shot["photo"] != first["photo"]]
         shown = [] if hides(first) else [visit for visit in later if not hides(visit.frame.shot)]

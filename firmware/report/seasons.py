@@ -7,8 +7,9 @@ from statistics import median
 
 import numpy as np
 
-from firmware.frames.selecting import Frame, Frames
-from firmware.frames.stills import Still, clock_time, evenly, middays, on_the_clock, still_of_station
+from firmware.frames.frame import Frame
+from firmware.frames.selecting import Frames
+from firmware.frames.stills import Sample, Still, clock_time, evenly, middays, on_the_clock, still_of_station
 from firmware.report.cover import MOST_CLASSES, Cover, Tally, colour_of
 from firmware.report.embedding import Photo, slider_of
 from firmware.report.plots import Events, Line, OverTime
@@ -49,16 +50,18 @@ class Watch:
         self._frames, self._station = frames, station
         self._track = track(frames.analyst, station["name"])
         self._tally = Tally(list(frames.classes.values()))
-        self._stills: list[Still] = []
-        self._ids: set[str] = set()
+        self._stills, self._today, self._middays = Sample[Still](), list[Still](), list[Still]()
 
     def add(self, frame: Frame) -> bool:
         """Returns whether it is fit for summaries."""
         flags = frame.flags or self._track.flags_of(frame.fact.id)
         self._tally.add(clock_time(frame, self._station), frame.shares, flags)
-        self._ids.add(frame.fact.id)
         if isinstance(still := still_of_station(frame, self._station, self._track), Still):
-            self._stills.append(still)
+            self._stills.add(still)
+            if still.time:
+                if (last := self._today and self._today[-1].time) and last.date() != still.time.date():
+                    self._middays, self._today = self._middays + middays(self._today), []
+                self._today.append(still)
         return not flags
 
     def season(self) -> Season:
@@ -71,13 +74,13 @@ class Watch:
         shifts = [(at, px) for at, px in moves if at and times and times[0] < at <= times[-1]]
         events = Events(gaps_in(times), [at for at, _ in shifts])
         greens = greenness(analyst, station["name"], self._track)
-        regions = daily(green for green in greens if green.frame.id in self._ids)
+        regions = daily(green for green in greens if green.frame.id in self._frames.ids)
         # Sky and roofs have a GCC too, but the greenest regions are what people look for.
         greenest = sorted(regions, key=lambda name: -np.percentile(list(regions[name].values()), 90))
         curves = [_curve(name, regions[name]) for name in greenest[:MOST_CLASSES]]
         lines = [curve.line for curve in curves]
-        days = middays(self._stills)
-        stills = list(evenly(days if len(days) > 1 else self._stills, MOST_PHOTOS))
+        days = self._middays + middays(self._today)
+        stills = list(evenly(days if len(days) > 1 else self._stills.items(), MOST_PHOTOS))
         return Season(
             station,
             self._tally,

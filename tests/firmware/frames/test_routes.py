@@ -12,8 +12,9 @@ from firmware.analysis.results import FLAGS, LABELS
 from firmware.analysis.results import PLACE as FOUND
 from firmware.feedback import Feedback
 from firmware.folders import default_model_folder
+from firmware.frames.arrivals import Arrivals
 from firmware.frames.north import EARTH_RADIUS_M
-from firmware.frames.routes import arrivals, routes
+from firmware.frames.routes import routes
 from firmware.frames.selecting import Frames
 from firmware.teaching import naming
 from firmware.teaching.roles import USUAL_NAMES
@@ -34,7 +35,7 @@ def north(metres):
 @pytest.fixture
 def ridden(lookback, monkeypatch):
     """Frames with given results. Each row is seconds, metres north, shares and perhaps more."""
-    monkeypatch.setattr("firmware.frames.selecting.class_names", lambda _: names)
+    monkeypatch.setattr("firmware.frames.frame.class_names", lambda _: names)
     names = {id_for(CLASS, name): name for name in ("tree", "heather", "sky", "handlebar")}
     with Store(lookback.store) as store:
         naming.add(store.facts, CLASS, list(names.values()))
@@ -74,7 +75,7 @@ def test_standing_still_adds_nothing_and_flagged_frames_stay_out(ridden):
     (route,) = routes(ridden(rows))
     assert route.length_m == pytest.approx(1185, abs=5)
     assert route.green_view == pytest.approx(0.2, abs=0.025)  # by frames it would be 0.6
-    assert route.points[-1].green_view is None
+    assert [*route.points][-1].green_view is None
 
 
 def test_the_rig_is_no_part_of_the_view_and_marks_change_what_is_green(ridden, lookback):
@@ -99,7 +100,10 @@ def test_routes_split_at_gaps_and_by_device_and_leave_out_what_never_moved(ridde
 
 def test_a_place_lost_from_sight_for_a_moment_is_one_arrival(ridden):
     seen = {0: "gate", 20: "gate", 40: None, 60: "gate", 80: None, 200: "gate"}
-    found = arrivals(ridden([(t, None, {}, {"place": place}) for t, place in seen.items()]))
+    arrivals = Arrivals()
+    for frame in ridden([(t, None, {}, {"place": place}) for t, place in seen.items()]):
+        arrivals.add(frame)
+    found = arrivals.found
     assert [(each.place, each.key, each.frames) for each in found] == [("gate", "a0", 3), ("gate", "a200", 1)]
 
 
@@ -122,5 +126,5 @@ def test_a_taught_handlebar_is_left_out_of_real_labels(lookback, field, tmp_path
     lookback("import", tmp_path / "lessons", tmp_path / "ride")
     with Store(lookback.store) as store:
         (route,) = routes(Frames(analyst_of(store)))
-    assert route.rig_classes == ["handlebar"]
+    assert route.roles.rig == ["handlebar"]
     assert [route.green_view, route.sky_share] == pytest.approx(np.mean(truths, axis=0), abs=0.03)

@@ -14,7 +14,7 @@ from hypothesis import strategies as st
 from PIL import Image
 
 from drivers.simulated.season import Autumn
-from firmware.frames.routes import Point
+from firmware.frames.trail import Point
 from firmware.report.cover import MOST_POINTS, binned
 from firmware.report.embedding import MOST_BYTES, embedded
 from firmware.report.privacy import Trim
@@ -130,8 +130,8 @@ def test_a_route_is_trimmed_wherever_it_passes_an_end(door):
     start, metres = datetime(2026, 1, 1, tzinfo=UTC), [*range(0, 600, 30), *range(600, -901, -30)]
     degrees = [door[1] + each / 111_195 / np.cos(np.radians(door[0])) for each in metres]
     points = [Point("", start, (door[0], (each + 180) % 360 - 180), 0.5, 0, 0) for each in degrees]
-    route = SimpleNamespace(points=points)
-    steps = drawn([route], Trim([], [route], 200), coordinates=False)[0].chart.steps_m
+    route = SimpleNamespace(points=points, weights_m=metres, ends=[points[0].position, points[-1].position])
+    steps = drawn([route], Trim([route], 200), coordinates=False)[0].chart.steps_m
     assert np.ptp(steps[..., 0]) == pytest.approx(600 + 690, abs=1)
     assert np.abs(np.diff(steps[..., 0])).sum() == pytest.approx(2 * 390 + 480, abs=1)
 
@@ -169,8 +169,8 @@ def test_a_timelapse_stands_still(made, which, count):
 
 @given(st.integers(1, 10**6))
 def test_a_chart_has_few_points_whatever_the_span(step_s):
-    timed = [(datetime(2000, 1, 1) + timedelta(seconds=i * step_s), np.ones(1)) for i in range(900)]
-    _, times, means = binned(timed)
+    taken = [datetime(2000, 1, 1) + timedelta(seconds=i * step_s) for i in range(900)]
+    _, times, means = binned([None, *taken], np.r_[0, np.ones(900)][:, None])
     assert len(times) <= MOST_POINTS + 1
     assert times == sorted(times)
     assert (means == 1).all()

@@ -1,0 +1,88 @@
+"""What the page says, from one pass over the frames."""
+
+from collections import Counter
+from dataclasses import dataclass
+from datetime import date, datetime
+from importlib.metadata import version
+from typing import Any
+
+from firmware.analysis.analyst import Analyst
+from firmware.frames.routes import Routes, routes
+from firmware.frames.selecting import EVERYTHING, Frames, Selection
+from firmware.frames.stills import Sample, clock_time
+from firmware.report import walks
+from firmware.report.cover import Tally
+from firmware.report.overlays import overlays
+from firmware.report.places import Places, most_changed
+from firmware.report.plots import Events
+from firmware.report.privacy import Trim
+from firmware.report.seasons import MOST_EVENTS, MOST_STATIONS, Watch
+from firmware.season.stations import stations
+from store.records import LESSON, PLACE, Shot, station_key
+from store.register import Register
+
+
+@dataclass(frozen=True)
+class Options:
+    title: str
+    coordinates: bool
+    trim_m: int
+
+
+def gathered(analyst: Analyst, selection: Selection, options: Options) -> dict[str, Any]:
+    store, frames = analyst.engine.store, Frames(analyst, selection)
+    cameras = {station_key(each["name"]): each for each in stations(store)}
+    carried, places = Tally(list(frames.classes.values())), Places(frames)
+    watches: dict[str, Watch] = {}
+    sample, walking = Sample[tuple[Shot, datetime | None]](), Routes(store.facts)
+    counts: Counter[str] = Counter()
+    days: set[date] = set()
+    for frame in frames:
+        key = station_key(frame.shot["station"]) if "station" in frame.shot else ""
+        time, is_clear = clock_time(frame, cameras.get(key)), not frame.flags
+        if key not in cameras:
+            carried.add(time, frame.shares, frame.flags)
+        elif key in watches or len(watches) < MOST_STATIONS:
+            watches[key] = watches.get(key) or Watch(frames, cameras[key])
+            is_clear = watches[key].add(frame)
+        else:
+            counts["at_other_stations"] += 1
+        places.add(frame)
+        walking.add(frame)
+        days.update([time.date()] if time else [])
+        counts["flagged"] += not is_clear
+        counts["undated"] += not time
+        counts["pruned"] += not frame.has_photo
+        if is_clear and frame.has_photo and frame.shares is not None:
+            sample.add((frame.shot, time))
+    walked = [] if selection.place else walking.finished()  # the frames at one place are no route
+    every = walked if selection == EVERYTHING else routes(Frames(analyst, catch_up=False))
+    (trim := Trim(every, options.trim_m)).look_through(store)
+    counts["trimmed"] = len(trim.frame_ids and trim.frame_ids & frames.ids)
+    showable = [(shot, time) for shot, time in sample.items() if "station" in shot or not trim.hides(shot)]
+    views, left_out = places.views(trim)
+    return {
+        "options": options,
+        "selection": selection,
+        "only_place": selection.place and Register(store.facts, PLACE).name(selection.place),
+        "frames": len(frames),
+        "counts": counts,
+        "days": sorted(days),
+        "seasons": [watch.season() for watch in watches.values()],
+        "most_events": MOST_EVENTS,
+        "carried": carried,
+        "carried_cover": carried.cover(Events()),
+        "place_count": len(places.visited),
+        "places": places.listed(trim, options.coordinates),
+        "views": views,
+        "most_changed": most_changed(views),
+        "places_left_out": left_out,
+        "routes": walked,
+        "listed_routes": walked[-walks.MOST_LISTED :],
+        "maps": walks.drawn(walked, trim, options.coordinates),
+        "overlays": overlays(analyst, showable),
+        "lessons": store.facts.count(LESSON),
+        "revision": frames.revision,
+        "engine": analyst.engine.name,
+        "version": version("lookback"),
+    }
