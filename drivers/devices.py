@@ -111,6 +111,9 @@ class Screen(Protocol):
     def sleep(self) -> None:
         """The picture stays."""
 
+    def close(self) -> None:
+        """Cuts short another thread's refresh."""
+
 
 class Led(Protocol):
     def light(self, on: bool) -> None: ...

@@ -2,8 +2,10 @@
 
 import time
 from collections import Counter
+from collections.abc import Callable
 from dataclasses import replace
 from queue import Empty, SimpleQueue
+from threading import Event
 
 from PIL import Image
 
@@ -75,24 +77,35 @@ class SimulatedScreen:
         self.picture = Image.new("1", SCREEN_SIZE, 255)
         self.refreshes: Counter[str] = Counter()  # "full" and "quick"
         self.is_asleep = self.is_in_full_refresh = False
+        self.closed = Event()
 
     def show(self, picture: Image.Image, quick: bool = False) -> None:
         if (picture.mode, picture.size) != ("1", SCREEN_SIZE):
             raise ValueError(f"the panel cannot show a {picture.mode} picture of {picture.size}")
         self.is_in_full_refresh = not quick
-        time.sleep(self.quick_s if quick else self.full_s)
+        self.closed.wait(self.quick_s if quick else self.full_s)
         self.picture, self.is_asleep, self.is_in_full_refresh = picture, False, False
         self.refreshes["quick" if quick else "full"] += 1
 
     def sleep(self) -> None:
         self.is_asleep = True
 
+    def close(self) -> None:
+        self.closed.set()
+
 
 class Handheld:
     """It is also its own GPS."""
 
-    def __init__(self, scene: Scene, stance: Stance, full_s: float = 0.0, quick_s: float = 0.0) -> None:
-        clock = SystemClock()
+    def __init__(
+        self,
+        scene: Scene,
+        stance: Stance,
+        full_s: float = 0.0,
+        quick_s: float = 0.0,
+        utc_s: Callable[[], float] = time.time,
+    ) -> None:
+        clock, self._utc_s = SystemClock(), utc_s
         self._start_s = clock.monotonic_s() - RESTED_S
         self.walk, self.keys, self.screen = (
             SteeredWalk(stance),
@@ -120,4 +133,4 @@ class Handheld:
             ORIGIN[0] + stance.north_m / M_PER_DEG[0],
             ORIGIN[1] + stance.east_m / M_PER_DEG[1],
         )
-        return Fix(time.monotonic(), latitude, longitude, 3.0, time.time())
+        return Fix(time.monotonic(), latitude, longitude, 3.0, self._utc_s())

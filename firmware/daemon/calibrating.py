@@ -21,7 +21,6 @@ SENSORS = {"gyro": GyroFinder, "accelerometer": AccelerometerFinder, "compass": 
 TICK_S = 0.2
 LONGEST_SILENCE_S = 5.0
 MOST_BATCHES = 2000  # waiting, should the front end dawdle
-SAMPLE_WAIT_S = 1.0
 
 
 class CalibrationError(LookbackError):
@@ -64,7 +63,7 @@ def prompts(device: Device, step: str, stop: Event) -> Generator[Prompt, None, N
                 return
             now_s = clock.monotonic_s()
             if not clock.live:  # such a clock would run ahead of the IMU's thread
-                device.tracker.attitude_at(now_s, SAMPLE_WAIT_S)
+                device.tracker.attitude_at(now_s, None)
             samples = np.vstack([np.empty((0, 10)), *(batches.popleft() for _ in range(len(batches)))])
             samples = samples[
                 np.isfinite(samples[:, :7]).all(axis=1) & (samples[:, 0] > start_s + TICK_S / 4)

@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable
 from concurrent.futures import Future
 from queue import Empty, Queue
-from threading import Event
+from threading import Event, Lock
 from typing import Any
 
 from drivers.devices import Exposure, Pixels
@@ -34,6 +34,7 @@ class Capture:
         reserve_mb: Callable[[], int],
     ) -> None:
         self._reserve_mb = reserve_mb
+        self._room = Lock()  # or a worker's older look at the card could overrule a newer
         self._is_full = False  # a write failed for want of room, and none has worked since
         self._store, self._device, self._workers = store, device, workers
         self._feedback, self._on_small = feedback, on_small
@@ -46,18 +47,20 @@ class Capture:
     def has_room(self) -> bool:
         """Begins and ends the pause. A recording is never paused, as that would pass over its frames."""
         reserve_mb, faults = self._reserve_mb(), self._device.faults
-        if self._device.rig.clock.live and spare_bytes(self._store.folder, reserve_mb) < 0:
-            self._is_full = False
-            faults.begin("space", pause_message(reserve_mb))
-            return False
-        if not self._is_full:
-            faults.end("space")
-        return True
+        with self._room:
+            if self._device.rig.clock.live and spare_bytes(self._store.folder, reserve_mb) < 0:
+                self._is_full = False
+                faults.begin("space", pause_message(reserve_mb))
+                return False
+            if not self._is_full:
+                faults.end("space")
+            return True
 
     def note_full(self) -> None:
         """The next photo is still tried: only a write can tell that there is room again."""
-        self._is_full = True
-        self._device.faults.begin("space", FULL)
+        with self._room:
+            self._is_full = True
+            self._device.faults.begin("space", FULL)
 
     def take(self, moving: bool = False) -> Future[Fact] | None:
         """Take a photo now. The future gives its frame once that is safe; None if none was taken."""
@@ -70,7 +73,7 @@ class Capture:
             self._device.faults.of("camera"),
         ):
             exposure = self._device.rig.camera.capture(moving)
-        return self.submit(exposure) if exposure else None
+        return self._submit(exposure) if exposure else None
 
     def take_surely(self, moving: bool = False) -> Future[Fact] | None:
         """As `take`, but a live camera that fails is tried until it works or the daemon stops."""
@@ -81,11 +84,8 @@ class Capture:
             pause_s = min(2 * pause_s, LAST_RETRY_S)
         return frame
 
-    def submit(self, exposure: Exposure) -> Future[Fact]:
+    def _submit(self, exposure: Exposure) -> Future[Fact]:
         frame: Future[Fact] = Future()
-        if not self.has_room():
-            frame.set_exception(NoRoomError(pause_message(self._reserve_mb())))
-            return frame
         self._waiting.put((exposure, self.extra, frame))
         if not self._device.rig.clock.live:
             self._waiting.join()  # time must not move on before this frame has its pose
@@ -135,8 +135,9 @@ class Capture:
         if exposure.small is not None:
             self._on_small(shot["photo"], exposure.small)
         frame = facts.commit([Draft(FRAME, key, shot)])[0]
-        self._is_full = False
-        self.has_room()
+        if self._is_full:
+            self._is_full = False
+            self.has_room()
         self.latest = frame.id
         self.stored += 1
         self.news.set()

@@ -100,10 +100,10 @@ class Device:
 
     def shot_of(self, exposure: Exposure, photo: str) -> Shot:
         """What was measured with a photo. The facts that it refers to are committed here."""
-        calibration, moment = self.calibration, self.moment(exposure.monotonic_s)
-        shot = Shot(photo=photo, source=exposure.source, moment=moment, calibration=digest(calibration))
-        if not self._facts.get(CALIBRATION, shot["calibration"]):
-            self._facts.commit([Draft(CALIBRATION, shot["calibration"], calibration)])
+        draft, moment = self._calibration_draft, self.moment(exposure.monotonic_s)
+        shot = Shot(photo=photo, source=exposure.source, moment=moment, calibration=draft.key)
+        if not self._facts.get(CALIBRATION, draft.key):
+            self._facts.commit([draft])
         if attitude := self._attitude_at(exposure.monotonic_s):
             shot["attitude"] = attitude
         if exposure.position:
@@ -138,6 +138,7 @@ class Device:
         if self._site.declination_deg is not None:
             calibration["declination_deg"] = self._site.declination_deg
         self.calibration = calibration
+        self._calibration_draft = Draft(CALIBRATION, digest(calibration), calibration)
         if calibration["camera_from_imu"] is not None:
             self.faults.end("calibration")
 

@@ -25,7 +25,7 @@ from vision.geometry import Pose
 LEAST_FREE_BYTES = 200e6
 HOT_C = 80.0  # the board slows itself from here
 GRAVITY_RANGE = (8.0, 11.6)  # m/s², with a cheap chip's offsets and a hand's tremor
-LISTEN_S = 0.6
+IMU_READS = 8  # about 0.6 s. Counted, as a busy board may lose the samples of one
 TIMED_FRAMES = 5
 
 
@@ -93,9 +93,7 @@ class Doctor:
 
     def _imu(self) -> str:
         with closing(rigging.imu_of(self._board, self._settings)) as imu:
-            found, until_s, batches = imu.describe(), time.monotonic() + LISTEN_S, []
-            while time.monotonic() < until_s:
-                batches.append(imu.read().samples)
+            found, batches = imu.describe(), [imu.read().samples for _ in range(IMU_READS)]
         if not len(samples := np.vstack(batches)):
             raise DeviceError(f"{found} answers, but sends no samples. Check its power wire")
         gravity = float(np.median(np.linalg.norm(samples[:, 4:7], axis=1)))

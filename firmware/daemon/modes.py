@@ -17,12 +17,14 @@ UNATTENDED = {"mounted": mounted.run, "headless": headless.run}
 NEWS_S = 1800.0  # how often an unattended screen is brought up to date
 SOONEST_NEWS_S = 180.0  # the panel's maker asks for this long between refreshes
 HANDOVER_S = 15.0
+LAST_REFRESH_S = 2.5  # from a stop. A full refresh can outlast the workers' grace
 LONGEST_VISIT_S = 3000.0  # in the menus, where a copy may be under way. Then the board may halt again
 
 
 def by_settings(daemon: Daemon, ui: Ui | None = None) -> None:
     ui, done = ui or Ui(daemon), Event()
     daemon.workers.start("keys", lambda: ui.listen(done))
+    daemon.workers.start("screen", partial(_cut_refresh_short, daemon, done))
     ui.show(Page("Lookback", [], ["Starting…"]))
     has_screen = bool(daemon.rig.screen and daemon.rig.keys) and "screen" not in daemon.device.faults.now()
 
@@ -47,6 +49,12 @@ def by_settings(daemon: Daemon, ui: Ui | None = None) -> None:
                 left.wait(HANDOVER_S)  # so that its last shot is stored, and its marks reach no other mode's
     finally:
         done.set()
+
+
+def _cut_refresh_short(daemon: Daemon, done: Event) -> None:
+    daemon.stop.wait()
+    if daemon.rig.screen and not done.wait(LAST_REFRESH_S):
+        daemon.rig.screen.close()
 
 
 def _unattended(ui: Ui) -> Flow | None:

@@ -1,6 +1,7 @@
 """What a live daemon tells other processes of itself, in a small file. Light to import, for `status`."""
 
 import json
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
@@ -68,12 +69,12 @@ class Publisher:
         self._running = _lock(folder)
         self._told: State | None = None
 
-    def publish(self, state: State) -> None:
+    def publish(self, state_now: Callable[[], State]) -> None:
         """Writes only a change. What a full card or another daemon prevents is left for the next call."""
         with self._writing, suppress(OSError):
             if not self._running.is_locked:
                 self._running.acquire()
-            if state != self._told:
+            if (state := state_now()) != self._told:  # asked under the lock, so no older one is written last
                 write_whole(self._folder / STATE, json.dumps(asdict(state)).encode())
                 self._told = state
 

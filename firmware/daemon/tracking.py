@@ -45,6 +45,8 @@ class Tracker:
                 with workers.step(LONGEST_READ_S), self._faults.of("IMU"):
                     batch = self._imu.read()
                 if batch is None:
+                    with self._news:
+                        self._news.notify_all()
                     done.wait(RETRY_S)
                 else:
                     self._add(batch.samples, batch.until_s)
@@ -70,8 +72,9 @@ class Tracker:
     def attitude_at(self, monotonic_s: float, timeout_s: float | None) -> Attitude | None:
         """Waits for the samples round that time, which may still be in the chip's FIFO."""
         with self._news:
-            if "IMU" not in self._faults.now():
-                self._news.wait_for(lambda: self._until_s >= monotonic_s, timeout_s)
+            self._news.wait_for(
+                lambda: self._until_s >= monotonic_s or "IMU" in self._faults.now(), timeout_s
+            )
             if (found := self._history.at(monotonic_s)) is None:
                 return None
         return Attitude(

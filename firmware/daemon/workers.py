@@ -1,5 +1,6 @@
 """Threads that stop together, and whether they are getting anywhere."""
 
+import math
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -8,6 +9,8 @@ from threading import Event, Thread, current_thread
 from firmware.feedback import StoppedError
 
 GRACE_S = 4.0  # from a stop to giving up on a thread. A driver can hang in the kernel
+BUSY_GRACE_S = 8.0  # for one that is computing, and so only slow. systemd waits 10 s
+BUSY_SHARE = 0.1  # of a core
 LOOK_S = 0.25
 
 
@@ -19,7 +22,7 @@ class Workers:
     def __init__(self, stop: Event) -> None:
         self._stop = stop
         self._threads: list[Thread] = []
-        self._give_up_s = 0.0
+        self._asked_s = 0.0
         self._failures: list[Exception] = []
         self._steps: dict[str, tuple[float, float]] = {}  # by thread: since when, and for how long at most
 
@@ -59,7 +62,7 @@ class Workers:
 
     def ask_for_time(self) -> None:
         """Put off giving up after a stop, for work that would otherwise be lost."""
-        self._give_up_s = time.monotonic() + GRACE_S
+        self._asked_s = time.monotonic()
 
     def overdue(self) -> list[str]:
         now_s = time.monotonic()
@@ -67,12 +70,12 @@ class Workers:
 
     def join(self, meanwhile: Callable[[], None] = lambda: None) -> None:
         """Wait for all, and raise the first failure."""
-        stopped = False
+        stopped_s, is_busy = math.inf, False
         while alive := [thread for thread in self._threads if thread.is_alive()]:
-            if not stopped and self._stop.is_set():
-                stopped = True
-                self.ask_for_time()
-            if stopped and time.monotonic() > self._give_up_s:
+            now_s, cpu_s = time.monotonic(), time.process_time()
+            if self._stop.is_set():
+                stopped_s = min(stopped_s, now_s)
+            if now_s > max(stopped_s, self._asked_s) + (BUSY_GRACE_S if is_busy else GRACE_S):
                 stuck = [it for it in alive if it.name in self._steps] or alive
                 raise StuckError(
                     "; ".join(
@@ -81,5 +84,6 @@ class Workers:
                 )
             meanwhile()
             alive[0].join(LOOK_S)
+            is_busy = not alive[0].is_alive() or time.process_time() - cpu_s > BUSY_SHARE * LOOK_S
         if self._failures:
             raise self._failures[0]

@@ -13,6 +13,7 @@ from typing import Any
 from store.errors import LookbackError
 
 MOST_BODY_BYTES = 512
+MOST_READ_BYTES = 65_536
 LOOK_S = 0.1
 TYPES = {
     "": "text/plain; charset=utf-8",
@@ -71,6 +72,11 @@ class _Handler(BaseHTTPRequestHandler):
         self._answer(self._file)
 
     def do_POST(self) -> None:
+        # Read even if it is refused: closing on unread bytes resets the connection, and can lose the answer.
+        self._body = b""
+        with suppress(ValueError):
+            length = int(self.headers.get("Content-Length", 0))
+            self._body = self.rfile.read(min(max(length, 0), MOST_READ_BYTES))
         self._answer(self._act)
 
     def handle(self) -> None:
@@ -111,11 +117,11 @@ class _Handler(BaseHTTPRequestHandler):
         if name not in self.server.actions:
             raise _RefusedError(HTTPStatus.NOT_FOUND, "There is no such action.")
         try:
-            if not 0 <= (length := int(self.headers.get("Content-Length", 0))) <= MOST_BODY_BYTES:
+            if len(self._body) > MOST_BODY_BYTES:
                 raise _RefusedError(
                     HTTPStatus.REQUEST_ENTITY_TOO_LARGE, f"The limit is {MOST_BODY_BYTES} bytes."
                 )
-            answer = self.server.actions[name](**json.loads(self.rfile.read(length)))
+            answer = self.server.actions[name](**json.loads(self._body))
         except (ValueError, TypeError) as error:
             raise _RefusedError(HTTPStatus.BAD_REQUEST, ascii(str(error))) from error
         return ".json", json.dumps(answer).encode()
