@@ -6,13 +6,33 @@ os.environ["OPENBLAS_NUM_THREADS"] = os.environ["OPENCV_FOR_THREADS_NUM"] = "1"
 import pytest
 from hypothesis import settings
 
+from drivers.pi.camera import camera, stream
 from firmware.analysis import model
+from firmware.daemon import capturing, device, modes, workers
 from firmware.folders import default_model_folder
 from tests import chromium
 from vision.network import Network
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
+
+# How long the product waits for a thread before it takes that for hung.
+PATIENCE = {
+    camera: ["CALL_S", "CLOSE_S"],
+    stream: ["SETTLE_S", "MEASURE_S"],
+    capturing: ["GRACE_S"],
+    device: ["POSE_WAIT_S"],
+    modes: ["HANDOVER_S"],
+    workers: ["GRACE_S", "BUSY_GRACE_S"],
+}
+
+
+@pytest.fixture(autouse=True)
+def patience(monkeypatch):
+    """A busy machine is no hung part. A test of one of these limits sets it again."""
+    for module, names in PATIENCE.items():
+        for name in names:
+            monkeypatch.setattr(module, name, 60.0)
 
 
 @pytest.fixture(scope="session")

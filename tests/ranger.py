@@ -7,6 +7,7 @@ from threading import Thread
 from drivers.devices import KEYS, KeyEvent
 from firmware.daemon.modes import by_settings
 from firmware.handheld.ui import Ui
+from tests.waiting import until
 
 
 class Ranger:
@@ -14,12 +15,8 @@ class Ranger:
         self.device, self.daemon, self.store = device, daemon, daemon.store
         self.ui, self.presses = Ui(daemon), 0
 
-    def until(self, condition, seconds=60):
-        deadline = time.monotonic() + seconds
-        while not (found := condition()):
-            assert time.monotonic() < deadline, f"still on {self.ui.page}"
-            time.sleep(0.01)
-        return found
+    def until(self, condition):
+        return until(condition, lambda: f"still on {self.ui.page}")
 
     def sees(self, text):
         """Waits for a page with this text in its title or lines, and returns it."""
@@ -52,6 +49,17 @@ class Ranger:
 
     def undo(self):
         self.send(KEYS - 1, "hold")
+
+    def between_frames(self, act):
+        """`act` gets each page of a live view, in the flow's own thread, so no frame sees it half done."""
+        aim = self.ui.aim
+
+        def acting(page):
+            label = aim(page)
+            act(page)
+            return label
+
+        self.ui.aim = acting
 
     def go(self, stance, takes_s=1.0):
         time.sleep(self.device.go(stance, takes_s))

@@ -1,9 +1,11 @@
 """Damage, backups, formats, clocks and second daemons. bench/damage.py is the long form."""
 
 import json
+import os
 import random
 import re
 import shutil
+import signal
 from itertools import islice
 from pathlib import Path
 
@@ -139,10 +141,14 @@ def test_a_daemon_whose_index_is_damaged_under_it_exits_and_the_next_repairs_it(
         return log.read_bytes().count(b'"kind":"frame"') if log.exists() else 0
 
     def harm():
-        """In place, and again for as long as a write may be copying a page from before the harm."""
-        with (lookback.store / INDEX).open("r+b", buffering=0) as index:
-            for found in re.finditer(sound, index.read()):
-                index.seek(found.start()), index.write(harmed)
+        """Again for as long as a write that was under way brings a sound copy back."""
+        if sound in (lookback.store / INDEX).read_bytes() and daemon.poll() is None:
+            os.kill(daemon.pid, signal.SIGSTOP)  # or a page could change between the reading and the writing
+            os.waitid(os.P_PID, daemon.pid, os.WSTOPPED | os.WEXITED | os.WNOWAIT)
+            with (lookback.store / INDEX).open("r+b") as index:
+                for found in re.finditer(sound, index.read()):
+                    index.seek(found.start()), index.write(harmed)
+            os.kill(daemon.pid, signal.SIGCONT)
 
     with lookback.start("run", "--simulate") as daemon:
         try:
@@ -150,7 +156,7 @@ def test_a_daemon_whose_index_is_damaged_under_it_exits_and_the_next_repairs_it(
             until(lambda: harm() or daemon.poll() is not None)
         finally:
             daemon.kill()
-        assert "check --repair" in daemon.communicate()[1] and daemon.returncode == 1
+        assert re.search(f"{INDEX}.*damaged", daemon.communicate()[1]) and daemon.returncode == 1
     before = frames()
     with lookback.start("run", "--simulate") as daemon:
         try:

@@ -11,10 +11,15 @@ from threading import Event
 
 import numpy as np
 import pytest
+from click.testing import CliRunner
 from PIL import Image
 
 from drivers.clock import SteppedClock
+from drivers.fakes.board import STANCE, Fakes
 from drivers.simulated import CLASSES, SITES, Walk, World, simulated_rig
+from firmware.cli import main
+from firmware.cli.session import Session
+from firmware.daemon import rigging
 from firmware.demo import stepped
 
 COMMAND = shutil.which("lookback", path=Path(sys.executable).parent)
@@ -140,6 +145,31 @@ def recording(field, walk, tmp_path_factory):
 @pytest.fixture
 def lookback(tmp_path, network):
     return Lookback(tmp_path)
+
+
+@pytest.fixture
+def command(lookback, monkeypatch):
+    """The command in this process, on the store of `lookback` and the parts in `command.fakes`."""
+
+    def run(*words):
+        return CliRunner().invoke(main, lookback.words(*words)[1:], catch_exceptions=False)
+
+    run.fakes = Fakes()
+    monkeypatch.setattr(rigging, "board_named", lambda _: run.fakes.board)
+    monkeypatch.setattr(Session, "stop_on_signals", lambda _: None)
+    return run
+
+
+@pytest.fixture
+def lossless_imu(monkeypatch):
+    """For `command`. The fake chip, like a real one, drops samples when its reader is held up for 0.4 s."""
+
+    def imu_of(board, _):
+        imu = simulated_rig(None, Walk([(0, STANCE)]), board.clock).imu
+        imu.close = lambda: None
+        return imu
+
+    monkeypatch.setattr(rigging, "imu_of", imu_of)
 
 
 @pytest.fixture(scope="session")

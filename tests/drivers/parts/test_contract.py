@@ -10,9 +10,11 @@ from drivers.fakes.gpio import FakeButtons, FakeGpio
 from drivers.fakes.gpsd import FakeGpsd
 from drivers.fakes.panel import FakePanel
 from drivers.fakes.system import FakeSystem
+from drivers.fakes.timer import FakeTimer
 from drivers.pi.eink import EinkScreen
 from drivers.pi.gps import Gpsd
 from drivers.pi.keys import GpioKeys
+from tests.waiting import until
 
 PINS = (5, 6, 13, 19)
 pytestmark = pytest.mark.parametrize("kind", ["fake", "real"])
@@ -29,8 +31,8 @@ def test_untouched_keys_say_nothing_and_reopen(kind, real):
 
 
 def test_the_screen_refreshes_sleeps_and_reopens(kind, real):
-    gpio = FakeGpio()
-    fake = EinkScreen(lambda: gpio, FakePanel(gpio).spi)
+    gpio, timer = FakeGpio(), FakeTimer()
+    fake = EinkScreen(lambda: gpio, FakePanel(gpio, timer).spi, timer)
     screen = fake if kind == "fake" else real(lambda b: EinkScreen(b.gpio, b.spi))
     with closing(screen):
         screen.show(Image.new("1", SCREEN_SIZE, 0))
@@ -43,14 +45,16 @@ def test_the_screen_refreshes_sleeps_and_reopens(kind, real):
 
 
 def test_fixes_are_on_earth_and_the_first_has_no_time(kind, real):
-    fake = Gpsd(FakeGpsd(lambda: (46.5, 8.0), period_s=0.02).connect)
+    fixes = []  # the fake's time moves on only as they are read, however late that is
+    fake = Gpsd(FakeGpsd(lambda: (46.5, 8.0), lambda: 1.8e9 + len(fixes), 0.02).connect)
     gps = fake if kind == "fake" else real(lambda b: Gpsd(lambda: b.gpsd(2947)))
     with closing(gps):
         said = gps.describe()
         if kind == "real" and "no fix" in said:
             pytest.skip(said)
         gps.close()
-        fixes = [fix for fix in (gps.read() for _ in range(12)) if fix]
+        for _ in range(5):
+            fixes.append(until(gps.read))
     assert fixes[0].utc_s is None
     assert all(abs(fix.latitude) <= 90 and abs(fix.longitude) <= 180 for fix in fixes)
     assert [fix.monotonic_s for fix in fixes] == sorted({fix.monotonic_s for fix in fixes})

@@ -1,8 +1,8 @@
 """Always on a made-up root, with a made-up systemd."""
 
 import subprocess
-import time
 from datetime import UTC, datetime
+from types import SimpleNamespace
 
 import pytest
 
@@ -15,9 +15,11 @@ NOW_S = 1_780_000_000
 
 
 @pytest.fixture(autouse=True)
-def fixed_time(monkeypatch):
-    offset_s = NOW_S - time.monotonic()
-    monkeypatch.setattr(time, "time", lambda: time.monotonic() + offset_s)
+def timer(monkeypatch):
+    timer = SimpleNamespace(time=lambda: NOW_S, monotonic=lambda: 1000.0, sleep=lambda _: None)
+    for module in ("drivers.clock", "drivers.pi.system"):
+        monkeypatch.setattr(f"{module}.time", timer)
+    return timer
 
 
 def put(root, files):
@@ -71,7 +73,7 @@ def test_health_comes_from_the_right_sensor_or_is_unknown(tmp_path):
 def test_the_time_is_set_and_network_time_resumes_unless_it_would_undo_that(tmp_path, ntp, step_s, after):
     systemd = Systemd(ntp)
     PiSystem(tmp_path, systemd).set_time(NOW_S + step_s)
-    assert (systemd.utc_s, systemd.ntp) == (pytest.approx(NOW_S + step_s, abs=30), after)
+    assert (systemd.utc_s, systemd.ntp) == (NOW_S + step_s, after)
 
 
 def test_a_refusal_names_the_fix_and_leaves_network_time_on(tmp_path):
@@ -100,7 +102,7 @@ def test_the_alarm_is_set_in_the_rtcs_own_time(tmp_path):
         system.wake_at(NOW_S + 10)
     system.wake_at(NOW_S + 3600)
     system.halt()
-    assert int((tmp_path / RTC / "wakealarm").read_text()) == pytest.approx(4100, abs=30)
+    assert int((tmp_path / RTC / "wakealarm").read_text()) == 4100
     assert systemd.off
 
 
@@ -120,10 +122,10 @@ def test_the_clock_is_trusted_only_where_something_vouches_for_it(tmp_path, file
     assert SystemClock(put(tmp_path, files)).wall_time(0)[1] is trusted
 
 
-def test_the_rtc_is_read_again_only_when_the_clock_steps(tmp_path, monkeypatch):
+def test_the_rtc_is_read_again_only_when_the_clock_steps(tmp_path, timer):
     clock = SystemClock(put(tmp_path, {RTC + "since_epoch": NOW_S}))
     assert clock.wall_time(0)[1]
     put(tmp_path, {RTC + "since_epoch": 946_684_800})
     assert clock.wall_time(0)[1]
-    monkeypatch.setattr(time, "time", lambda: 946_684_800)  # they agree, on a chip's first second
+    timer.time = lambda: 946_684_800  # they agree, on a chip's first second
     assert not clock.wall_time(0)[1]

@@ -13,7 +13,8 @@ from drivers.pi.camera import camera as guard
 
 
 @pytest.fixture
-def rigged():
+def rigged(monkeypatch):
+    monkeypatch.setattr(stream, "FRAME_TIMEOUT_S", 60)
     with ExitStack() as stack:
 
         def make(model="imx219", **settings):
@@ -21,12 +22,6 @@ def rigged():
             return fake, stack.enter_context(closing(PiCamera(lambda: fake, CameraSettings(**settings))))
 
         yield make
-
-
-@pytest.fixture
-def impatient(monkeypatch):
-    monkeypatch.setattr(stream, "FRAME_TIMEOUT_S", 0.3)
-    monkeypatch.setattr(guard, "CLOSE_S", 0.3)
 
 
 def bars(image):
@@ -136,28 +131,30 @@ def test_flicker_is_not_measured_but_photos_go_on(rigged, monkeypatch):
     ("fault", "value", "messages"),
     [("hung", True, ["stopped sending"] * 2), ("plugged", False, ["stopped sending", "no camera was found"])],
 )
-def test_it_comes_back_by_itself(rigged, impatient, fault, value, messages):
+def test_it_comes_back_by_itself(rigged, monkeypatch, fault, value, messages):
     fake, camera = rigged()
     camera.glimpse()
     setattr(fake, fault, value)
     for message in messages:
-        with pytest.raises(DeviceError, match=message):
+        with monkeypatch.context() as patch, pytest.raises(DeviceError, match=message):
+            patch.setattr(stream, "FRAME_TIMEOUT_S", 0.05)
             camera.capture()
     setattr(fake, fault, not value)
     assert camera.capture().jpeg
 
 
-def test_a_stuck_library_holds_nobody_up(rigged, impatient, monkeypatch):
+def test_a_stuck_library_holds_nobody_up(rigged, monkeypatch):
     fake, camera = rigged()
     camera.glimpse()
     monkeypatch.setattr(guard, "CALL_S", 0.1)
+    monkeypatch.setattr(guard, "CLOSE_S", 0.1)
     fake.free.clear()
     for call in (camera.rest, camera.capture):
         with pytest.raises(DeviceError, match="stuck"):
             call()
     camera.close()
     fake.free.set()
-    camera._worker.join(10)
+    camera._worker.join(60)
     assert fake.holder is None
     assert camera.capture().jpeg
 

@@ -1,9 +1,11 @@
 """The workers of a live daemon, each with one of the others held up."""
 
 import time
+from contextlib import nullcontext
 from dataclasses import replace
 from itertools import islice
 from threading import Event
+from types import SimpleNamespace
 
 import pytest
 
@@ -12,6 +14,7 @@ from drivers.errors import DeviceError
 from drivers.simulated import simulated_rig, tour
 from firmware.analysis.analyst import Analyst
 from firmware.analysis.engine import Engine
+from firmware.daemon import device as device_module
 from firmware.daemon import workers
 from firmware.daemon.running import Daemon, every, on_schedule
 from firmware.feedback import Feedback
@@ -19,6 +22,7 @@ from firmware.folders import default_model_folder
 from firmware.frames.timekeeping import mended, set_clock
 from store.records import FRAME
 from store.store import Store
+from tests.waiting import until
 
 
 @pytest.fixture
@@ -34,7 +38,7 @@ def rig(field):
 
 def test_capture_does_not_wait_for_analysis(analyst, rig, monkeypatch):
     all_shot, analyse = Event(), analyst.analyse
-    monkeypatch.setattr(analyst, "analyse", lambda frame: all_shot.wait(30) and analyse(frame))
+    monkeypatch.setattr(analyst, "analyse", lambda frame: until(all_shot.is_set) and analyse(frame))
 
     def schedule():
         yield from islice(every(0.01, rig.clock), 20)
@@ -77,10 +81,58 @@ def test_a_failed_photo_is_tried_again_and_a_failed_analysis_costs_none(analyst,
     assert analyst.engine.store.facts.count(FRAME) == 3
 
 
-def test_a_stop_waits_for_a_slow_card(analyst, rig, monkeypatch):
+def test_a_frame_does_not_wait_long_for_a_silent_imu(analyst, rig, monkeypatch):
+    def silent():
+        until(lambda: daemon.capture.stored)
+        raise DeviceError("no answer")
+
+    monkeypatch.setattr(device_module, "POSE_WAIT_S", 0.01)
+    daemon = Daemon(analyst, replace(rig, imu=SimpleNamespace(read=silent)))
+    daemon.run(on_schedule([0]))
+    assert ["attitude" in frame.value for frame in analyst.engine.store.facts.all(FRAME)] == [False]
+
+
+@pytest.fixture
+def timer(monkeypatch):
+    """The workers' time. It stands still until `spend` moves it, which returns once they have seen that."""
+    timer = SimpleNamespace(now_s=0.0, cpu_s=0.0, cpu_a_look_s=0.0, looks=0, monotonic=lambda: timer.now_s)
+
+    def process_time():
+        timer.cpu_s, timer.looks = timer.cpu_s + timer.cpu_a_look_s, timer.looks + 1
+        return timer.cpu_s
+
+    def spend(by_s, ended=bool):
+        timer.now_s += by_s
+        looks = timer.looks
+        until(lambda: timer.looks > looks + 4 or ended())
+
+    timer.process_time, timer.spend = process_time, spend
+    monkeypatch.setattr(workers, "time", timer)
+    for name, value in {"LOOK_S": 0.005, "GRACE_S": 4, "BUSY_GRACE_S": 8}.items():
+        monkeypatch.setattr(workers, name, value)
+    return timer
+
+
+@pytest.mark.parametrize(
+    ("takes_s", "cpu_a_look_s", "is_left"), [(3, 0, False), (5, 0, True), (7, 1, False), (9, 1, True)]
+)
+def test_a_stop_waits_longer_for_a_worker_that_is_computing(timer, takes_s, cpu_a_look_s, is_left):
+    stop, ended, timer.cpu_a_look_s = Event(), Event(), cpu_a_look_s
+
+    def work():
+        stop.set()
+        timer.spend(0)
+        timer.spend(takes_s, ended.is_set)
+
+    (crew := workers.Workers(stop)).start("slow", work)
+    with pytest.raises(workers.StuckError, match="slow worker") if is_left else nullcontext():
+        crew.join()
+    ended.set()
+
+
+def test_a_stop_waits_for_a_slow_card(analyst, rig, timer, monkeypatch):
     put = analyst.engine.store.photos.put
-    monkeypatch.setattr(workers, "GRACE_S", 1.0)
-    monkeypatch.setattr(analyst.engine.store.photos, "put", lambda jpeg: time.sleep(0.4) or put(jpeg))
+    monkeypatch.setattr(analyst.engine.store.photos, "put", lambda jpeg: timer.spend(3) or put(jpeg))
 
     def burst(daemon):
         for _ in range(5):

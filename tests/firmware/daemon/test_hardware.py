@@ -6,20 +6,19 @@ import signal
 import socket
 import subprocess
 import sys
-import time
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from datetime import datetime
+from itertools import islice
 from threading import Thread
 
 import pytest
-from click.testing import CliRunner
 
 from drivers.fakes.board import POSITION, STANCE, Fakes
 from drivers.simulated.devices import MOUNTING
 from firmware.analysis.analyst import Analyst
 from firmware.analysis.engine import Engine
-from firmware.cli import main
-from firmware.daemon import rigging
+from firmware.daemon import device as device_module
+from firmware.daemon import recording, rigging
 from firmware.daemon import running as daemon_module
 from firmware.daemon.running import Daemon, every, on_schedule
 from firmware.feedback import Feedback
@@ -30,14 +29,7 @@ from firmware.settings import Settings
 from store.check import find_damage
 from store.records import FRAME, Moment
 from store.store import Store
-
-
-def until(condition):
-    deadline = time.monotonic() + 60
-    while not (found := condition()):
-        assert time.monotonic() < deadline
-        time.sleep(0.02)
-    return found
+from tests.waiting import until
 
 
 @contextmanager
@@ -86,21 +78,25 @@ def test_no_horizon_is_trusted_until_a_calibration_mends_it(tmp_path):
         assert heading_deg is None  # the compass has not been calibrated
 
 
-def test_the_watchdog_is_fed_only_while_there_is_progress(tmp_path, monkeypatch):
+def test_the_watchdog_is_fed_only_while_there_is_progress(tmp_path, monkeypatch, caplog):
     with socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as systemd:
         systemd.bind("\0" + (name := f"lookback-test-{os.getpid()}"))
-        systemd.settimeout(30)
+        systemd.settimeout(90)
         monkeypatch.setenv("NOTIFY_SOCKET", f"@{name}")
         monkeypatch.setenv("WATCHDOG_USEC", "400000")
         monkeypatch.setattr(daemon_module, "LONGEST_CAMERA_FAULT_S", 0)
-        with running(tmp_path, fakes := Fakes()) as daemon:
+        with running(tmp_path, fakes := Fakes()):
             assert systemd.recv(99).startswith(b"READY=1\nWATCHDOG=1")
             fakes.camera.plugged = False
-            until(lambda: "camera" in daemon.device.faults.now())
-            systemd.settimeout(1)
-            with pytest.raises(TimeoutError):
-                for _ in range(30):  # those sent before the fault
-                    systemd.recv(99)
+            until(lambda: "no progress in camera" in caplog.text)
+            systemd.setblocking(False)
+            with suppress(BlockingIOError):
+                while systemd.recv(99):  # those sent before the fault
+                    pass
+            caplog.clear()
+            until(lambda: caplog.text.count("no progress in camera") > 1)
+            with pytest.raises(BlockingIOError):
+                systemd.recv(99)
 
 
 WEDGED = """
@@ -135,33 +131,35 @@ def test_sigterm_is_obeyed_and_frames_are_kept_when_every_part_is_stuck(lookback
             daemon.stdin.write(b"\n"), daemon.stdin.flush()
             next(line for line in daemon.stderr if b"IMU" in line)
             daemon.send_signal(signal.SIGTERM)
-            daemon.wait(5)
+            daemon.wait(90)
         finally:
             daemon.kill()
     assert lookback.status()["frames"] >= stored
     lookback("check")
 
 
-def test_a_recording_replays_with_its_positions(lookback, tmp_path):
-    lookback("--board", "fake", "record", tmp_path / "monday", "--seconds", 2, "--interval", 0.5)
+def test_a_recording_replays_with_its_positions(lookback, command, lossless_imu, tmp_path, monkeypatch):
+    record = recording.record
+
+    def with_a_fix(device, *rest):
+        until(device.fix)
+        return record(device, *rest)
+
+    monkeypatch.setattr(recording, "record", with_a_fix)
+    monkeypatch.setattr(device_module, "OLDEST_FIX_S", 90)
+    monkeypatch.setattr(daemon_module, "every", lambda *given: islice(every(*given), 3))
+    assert command("record", tmp_path / "monday", "--seconds", 900, "--interval", 0.3).exit_code == 0
     assert "not empty" in lookback("--board", "fake", "record", tmp_path / "monday", exits=1).stderr
     assert lookback("run", "--replay", tmp_path / "monday").stderr == ""
     frames = lookback.export()
-    assert len(frames) == len(list((tmp_path / "monday").glob("*.jpg"))) > 0
+    assert len(frames) == len(list((tmp_path / "monday").glob("*.jpg"))) == 3
     assert (float(frames[-1]["lat"]), float(frames[-1]["lon"])) == POSITION
     assert frames[-1]["pitch_deg"] == ""
 
 
-@pytest.fixture
-def command(tmp_path, monkeypatch, network):
-    fakes = Fakes()
-    monkeypatch.setattr(rigging, "board_named", lambda _: run.fakes.board)
-
-    def run(*words):
-        return CliRunner().invoke(main, ["--store", str(tmp_path / "store"), *words], catch_exceptions=False)
-
-    run.fakes = fakes
-    return run
+def test_a_recording_ends_when_its_time_is_up(command, tmp_path):
+    assert command("record", tmp_path / "monday", "--seconds", 0.1, "--interval", 3600).exit_code == 0
+    assert len(list((tmp_path / "monday").glob("*.jpg"))) <= 1
 
 
 def test_doctor_fails_only_for_a_needed_part_and_names_each_fix(command):

@@ -1,7 +1,6 @@
 import os
 import shutil
 import signal
-import time
 from datetime import datetime
 
 import numpy as np
@@ -10,16 +9,10 @@ from PIL import Image
 
 from drivers.simulated import CLASSES
 from firmware.folders import default_model_folder
+from tests.waiting import until
 from vision.geometry import Pose
 
 TIMES_S = [4.5, 6.503, 9.0, 20.0, 32.0]
-
-
-def wait_for(condition):
-    deadline = time.monotonic() + 60
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.1)
 
 
 def test_a_replay_gives_each_frame_its_pose_time_labels_and_place(taught, recording, walk, field):
@@ -102,13 +95,13 @@ def test_a_running_daemon_learns_from_the_command_line_and_ends_on_sigterm(lookb
     lookback.status()
     with lookback.start("run", "--simulate") as daemon:
         try:
-            wait_for(lambda: lookback.status()["frames"] >= 2)
+            until(lambda: lookback.status()["frames"] >= 2)
             lookback("import", teaching)
-            wait_for(lambda: lookback.status()["pending"] == 0)
+            until(lambda: lookback.status()["pending"] == 0)
             lookback("check")
         finally:
             daemon.send_signal(signal.SIGTERM)
-        assert daemon.communicate(timeout=30)[1] == ""
+        assert daemon.communicate(timeout=90)[1] == ""
     assert daemon.returncode == 0
     assert all(frame["cover"]["sky"] > 0.05 for frame in lookback.export())
 

@@ -1,6 +1,7 @@
 from dataclasses import replace
 from datetime import UTC, datetime
 
+from drivers.clock import SystemClock
 from drivers.fakes.system import FakeSystem
 from firmware import stick
 from firmware.settings_file import load
@@ -45,7 +46,8 @@ def test_the_clock_is_set_in_the_site_s_zone(switch_on, monkeypatch):
         assert ranger.daemon.device.moment()["trusted"]
 
 
-def test_status_tells_each_fault_in_full(switch_on):
+def test_status_tells_each_fault_in_full(switch_on, monkeypatch):
+    monkeypatch.setattr(SystemClock, "wall_time", lambda *_: (1.8e9, False))  # the date's width moves lines
     with switch_on(rig=with_system(FakeSystem(under_voltage=True))) as ranger:
         ranger.daemon.device.faults.begin("camera", "no frames came. " * 8 + "Reseat it")
         open_(ranger, "Status")

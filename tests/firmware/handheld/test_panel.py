@@ -5,6 +5,7 @@ import pytest
 
 from drivers.devices import SCREEN_SIZE, KeyEvent
 from drivers.errors import DeviceError
+from firmware.daemon import modes
 from firmware.handheld import home, panel
 from firmware.handheld.page import Key, Page, cut, draw
 from store.records import FRAME
@@ -34,7 +35,7 @@ def test_a_press_during_a_refresh_counts_only_with_the_meaning_that_was_seen(swi
             ranger.device.keys.events.put(KeyEvent(key, "press", now_s))
         ranger.until(lambda: len(quiz) == 3)
         assert quiz == [0, "Count", "Count"]
-        assert any("Too early" in page.notice for _, page in ranger.ui._seen)
+        assert any("Too early" in page.notice for _, page in ranger.ui._seen.copy())
 
 
 def test_an_idle_device_rests_after_a_full_refresh(switch_on, monkeypatch):
@@ -46,7 +47,7 @@ def test_an_idle_device_rests_after_a_full_refresh(switch_on, monkeypatch):
         monkeypatch.setattr(ranger.daemon.rig.camera, "rest", lambda: rests.append(1))
         before = screen.refreshes.copy()
         ranger.press("More")
-        ranger.until(lambda: screen.is_asleep and screen.refreshes - before == {"quick": 1, "full": 1})
+        ranger.until(lambda: screen.is_asleep and screen.refreshes.copy() - before == {"quick": 1, "full": 1})
         assert rests
 
 
@@ -75,6 +76,15 @@ def test_the_top_key_takes_a_photo_when_the_screen_has_died(switch_on, quiz, mon
         ranger.press("More")
         ranger.send(0)
         assert (ranger.store.facts.count(FRAME), quiz) == (1, [])
+
+
+def test_a_stop_cuts_a_long_refresh_short(switch_on, monkeypatch):
+    monkeypatch.setattr(modes, "LAST_REFRESH_S", 0)
+    with switch_on() as ranger:
+        ranger.device.screen.full_s = 900
+        ranger.device.keys.events.put(KeyEvent(3, "press", time.monotonic()))
+        ranger.until(lambda: ranger.device.screen.is_in_full_refresh)
+    assert not ranger.device.screen.is_in_full_refresh
 
 
 def test_any_text_fits_and_leaves_the_keys_alone():

@@ -1,7 +1,7 @@
 """Marking places and returning to them, by keys and by what the screen says."""
 
-import time
 from dataclasses import replace
+from itertools import count
 from types import SimpleNamespace
 
 import numpy as np
@@ -12,6 +12,7 @@ from drivers.simulated.follower import angle_between_deg, obey
 from drivers.simulated.handheld import M_PER_DEG, ORIGIN
 from firmware.analysis import model
 from firmware.demo import stepped
+from firmware.places.guiding import STEADY_FRAMES
 from firmware.places.visiting import views_of
 from firmware.teaching import naming
 from store.fact import Draft
@@ -40,12 +41,14 @@ def read(lines):
 
 
 def test_a_new_place_takes_four_presses_and_one_undo(switch_on):
+    def step(page):
+        if page.title == "Now step sideways":
+            ranger.go(stepped(ranger.device.walk.goal, 0.25), 0.5)
+
     with switch_on() as ranger:
-        for label in ("Places", "Pick", "Photo"):
+        ranger.between_frames(step)
+        for label in ("Places", "Pick", "Photo", "Save"):
             ranger.press(label)
-        ranger.sees("Now step sideways")
-        ranger.go(stepped(BARN, 0.5))
-        ranger.press("Save")
         assert list(ranger.sees("Marked").lines) == ["Marked", "All done today"]
         facts = ranger.store.facts
         (view,), (frame,) = facts.all(VIEW), facts.all(FRAME)
@@ -67,11 +70,10 @@ def test_a_listed_place_is_walked_to_and_gets_two_views_with_no_depth(switch_on)
         place = Register(facts, PLACE).find("Añil post")
         position = [ORIGIN[0] + BARN.north_m / M_PER_DEG[0], ORIGIN[1] + BARN.east_m / M_PER_DEG[1]]
         facts.commit([Draft(SITE, place, {"position": position, "note": "By the gate"})])
-        ranger.until(ranger.daemon.device.fix)
         ranger.press("Places")
         ranger.pick("☐ Añil post, 60 m")
         ranger.sees("E, 90° true")
-        ranger.go(BARN, 0.2)
+        ranger.device.walk.jump(BARN.east_m, BARN.north_m)
         for then in ("Add view", "Next place"):
             ranger.sees("Frame the view")
             for label in ("Photo", "Skip"):
@@ -84,22 +86,21 @@ def test_a_listed_place_is_walked_to_and_gets_two_views_with_no_depth(switch_on)
 
 def test_a_person_who_obeys_the_screen_gets_the_old_view(switch_on, taught_store):
     stance = replace(stepped(BARN, 0.5), heading_deg=BARN.heading_deg + 9, pitch_deg=BARN.pitch_deg - 4)
-    rng = np.random.default_rng(0)
+    rng, pages = np.random.default_rng(0), count(1)
+
+    def follow(page):
+        nonlocal stance
+        # Only every third page, whose advice rests on no frame from before the last move.
+        if page.title == BARN_NAME and next(pages) % STEADY_FRAMES == 0 and page.lines[0] != "Hold still":
+            ranger.go(stance := obey(stance, read(page.lines), rng), 0.2)
+
     with switch_on(stance, taught_store) as ranger:
+        ranger.between_frames(follow)
         ranger.press("Places")
         ranger.sees("2 to do")
         ranger.pick("Where am I?")
         ranger.press("Look")
-        ranger.sees(BARN_NAME)
-        presses, deadline = ranger.presses, time.monotonic() + 90
-        while "Matched and saved" not in (page := ranger.ui.page).lines:
-            assert time.monotonic() < deadline, page
-            if page.lines[0] != "Hold still":
-                stance = obey(stance, read(page.lines), rng)
-                ranger.go(stance, 0.2)
-            for _ in range(2):  # the second page is of a frame taken after the move
-                ranger.until(lambda page=page: ranger.ui.page is not page or "saved" in page.lines[0])
-                page = ranger.ui.page
+        presses, page = ranger.presses, ranger.sees("Matched and saved")
         assert (ranger.presses, page.lines[1], filed(ranger)) == (presses, "1 still to do", [BARN_NAME])
         assert ranger.store.facts.count(FRAME) == 1
         assert angle_between_deg(stance, BARN) < 1.5

@@ -149,8 +149,8 @@ def test_an_answer_takes_one_press_and_a_double_press_answers_once(switch_on, ta
         ranger.press("Teach")
         ranger.press("Ask me")
         first = asked(ranger)
-        for _ in range(2):
-            ranger.device.keys.events.put(KeyEvent(1, "press", time.monotonic()))
+        for event in [KeyEvent(1, "press", time.monotonic())] * 2:
+            ranger.device.keys.events.put(event)
         second = asked(ranger, first)
         assert dabs(ranger.store) == [(first.key(1).label, *first.key(1).about[1:])]
         ranger.press("Other, skip")

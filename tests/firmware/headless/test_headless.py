@@ -16,6 +16,7 @@ from drivers.fakes.gpio import FakeLed
 from drivers.simulated import SITES, Walk, simulated_rig
 from drivers.simulated.handheld import Handheld
 from firmware import headless
+from firmware.analysis import last_steps
 from firmware.analysis.analyst import Analyst
 from firmware.analysis.engine import Engine
 from firmware.daemon.rigging import led_of
@@ -107,12 +108,15 @@ def test_the_moment_chosen_is_steadier_than_the_moment_due(stride_hz):
     assert np.mean(chosen) < 0.6 * np.mean(due)
 
 
-def test_with_no_screen_a_press_marks_a_place_and_the_led_and_journal_tell(daemon_on, field, caplog):
+def test_with_no_screen_a_press_marks_a_place_and_the_led_and_journal_tell(
+    daemon_on, field, caplog, monkeypatch
+):
+    monkeypatch.setattr(last_steps, "OLDEST_S", 900)
     caplog.set_level(logging.INFO, "firmware")
     fakes, device = Fakes(), Handheld(field.world, stepped(BARN, 0.4))
     led = FakeLed(fakes.gpio, 26)
     daemon = daemon_on(
-        replace(device.rig, screen=None, led=led_of(fakes.board, Settings(), 26)), interval_s=1.5
+        replace(device.rig, screen=None, led=led_of(fakes.board, Settings(), 26)), interval_s=900
     )
     facts = daemon.store.facts
     with switched_on(device, daemon) as ranger:
@@ -121,13 +125,14 @@ def test_with_no_screen_a_press_marks_a_place_and_the_led_and_journal_tell(daemo
         device.keys.events.put(KeyEvent(0, "press", time.monotonic()))
         (view,) = ranger.until(lambda: list(facts.all(VIEW)))
         assert len(view.value["shots"]) == 2
+        daemon.capture.take()
         ranger.until(lambda: 'Arrived at "Mark 1-' in caplog.text)
         ranger.until(lambda: any(lit_s >= 2 for _, lit_s in led.flashes))
         device.keys.events.put(KeyEvent(0, "press", time.monotonic()))
         ranger.until(lambda: facts.count(VISIT) == 2)
         assert {each.value["place"] for each in facts.all(VIEW)} == {view.value["place"]}
         assert caplog.text.count("Arrived") == 1
-        assert blinking.health(daemon) is blinking.WELL
+        ranger.until(lambda: blinking.health(daemon) is blinking.WELL)
         daemon.device.faults.begin("clock", "wrong")
         assert blinking.health(daemon) is blinking.LACKING
         daemon.device.faults.begin("space", "full")

@@ -4,7 +4,6 @@ import csv
 import json
 import random
 import shutil
-import time
 from dataclasses import replace
 from types import SimpleNamespace
 
@@ -22,6 +21,7 @@ from firmware.upkeep.bundling import write_bundle
 from store.records import CLASS, FRAME, LESSON, PLACE, VIEW
 from store.register import Register
 from store.store import Store
+from tests.waiting import until
 
 BARN, SECOND, THIRD = list(SITES.values())[:3]
 
@@ -30,13 +30,6 @@ def receipts(outbox):
     path = outbox / "receipts.csv"
     rows = csv.DictReader(path.read_text().splitlines()) if path.exists() else []
     return {row["file"]: (row["status"], row["note"]) for row in rows}
-
-
-def until(condition):
-    give_up_s = time.monotonic() + 90
-    while not condition():
-        assert time.monotonic() < give_up_s
-        time.sleep(0.1)
 
 
 def contents(folder):

@@ -1,4 +1,4 @@
-"""The real daemon on a clock that is live, but leaps over each wait."""
+"""The real daemon on a clock that is live, but leaps over each wait once the work under way is done."""
 
 import errno
 import os
@@ -15,8 +15,7 @@ from drivers.simulated import simulated_rig, tour
 from firmware import mounted
 from firmware.analysis.analyst import Analyst
 from firmware.analysis.engine import Engine
-from firmware.daemon import running as daemon_module
-from firmware.daemon import space
+from firmware.daemon import analysing, space
 from firmware.daemon.running import Daemon
 from firmware.feedback import Feedback
 from firmware.folders import default_model_folder
@@ -29,6 +28,7 @@ from firmware.settings import Mounted, Settings, Site
 from firmware.settings_file import load
 from store.records import FRAME
 from store.store import Store
+from tests.waiting import until
 
 MIDNIGHT_S, HOUR_S = datetime(2026, 3, 20, tzinfo=UTC).timestamp(), 3600
 SITE = Site("Oak", (47.37, 8.54), time_zone="Europe/Zurich")
@@ -48,6 +48,7 @@ class LeapingClock(SteppedClock):
         self._start_utc_s, self._trusted = self._start_utc_s + by_s, True
 
     def wait_until(self, monotonic_s, stop):
+        until(lambda: not self.daemon.at_work() or self.daemon.stop.is_set())
         super().wait_until(monotonic_s, stop)
         while self.events and self.events[0][0] * HOUR_S <= monotonic_s:
             self.events.pop(0)[1](self.daemon)
@@ -112,7 +113,7 @@ def test_a_day_by_the_sun(watch, store, tracked):
         ("Oak", 47.37, 8.54, True)
     }
     assert stations(store) == [{"name": "Oak", "position": [47.37, 8.54], "utc_offset_h": 1}]
-    assert (daemon.capture.extra, tracked[-1]) == ({}, 14)
+    assert (daemon.capture.extra, tracked) == ({}, list(range(1, 15)))
 
 
 def test_the_camera_is_off_between_shots(watch):
@@ -223,7 +224,7 @@ def test_any_worker_outlives_a_full_card(watch, store, monkeypatch):
 )
 def test_strain_slows_analysis_and_costs_no_photo(watch, store, monkeypatch, state, part):
     rests = []
-    monkeypatch.setattr(daemon_module, "rest_s", lambda worked_s: rests.append(worked_s) or 0)
+    monkeypatch.setattr(analysing, "rest_s", lambda worked_s: rests.append(worked_s) or 0)
     daemon = watch(2.5, from_h=8, system=FakeSystem(**state))
     assert (hours(store), list(daemon.device.faults.now())) == ([8, 9, 10], [part])
     assert len(rests) >= 3
@@ -244,7 +245,7 @@ def test_status_tells_of_a_running_daemon(watch, lookback):
     assert "not running" in lookback("status").stdout
 
 
-def test_the_command_shoots_once_and_fixes_the_white_balance(lookback):
+def test_the_command_shoots_once_and_fixes_the_white_balance(lookback, command, lossless_imu):
     # A place where it is now about noon.
     longitude = 180 - time.time() % 86_400 / 240
     (settings := lookback.folder / "settings.toml").write_text(
@@ -253,8 +254,8 @@ def test_the_command_shoots_once_and_fixes_the_white_balance(lookback):
 
     with Store(lookback.store) as store:
         set_clock(store.facts, SystemClock(), None, time.time())
-    done = lookback("--board", "fake", "--settings", settings, "run", "--once")
-    assert done.stdout == "Stored 1 new frame.\n"
+    done = command("--settings", settings, "run", "--once")
+    assert (done.exit_code, done.stdout) == (0, "Stored 1 new frame.\n")
     assert load(settings).camera.white_balance == (1.9, 1.6)
     with Store(lookback.store) as store:
         (shot,) = shots(store)

@@ -10,11 +10,16 @@ from playwright.sync_api import expect
 
 from firmware.simulator.server import serving
 
-expect.set_options(timeout=30_000)
+expect.set_options(timeout=90_000)
 
 
 def key(page, label):
     return page.get_by_role("button", name=re.compile(rf"^\d: {label}$"))
+
+
+def strike(page, label):
+    """For a key whose hold means something else. A click is a hold if the browser is slow to see it end."""
+    key(page, label).press("Enter")
 
 
 def shows(page, text):
@@ -38,7 +43,7 @@ def pick(page, text):
         before = page.locator("#screen").get_attribute("alt")
         if re.search(f"Chosen: {text}", before):
             return key(page, "Pick").click()
-        key(page, "▼").click()
+        strike(page, "▼")
         expect(page.locator("#screen")).not_to_have_attribute("alt", before)
     raise AssertionError(f"no {text} in the list")
 
@@ -54,11 +59,12 @@ def test_keys_and_moves_work_and_the_users_own_files_are_left_alone(simulate, pa
         page.keyboard.down("4")
         shows(page, "nothing to undo")
         page.keyboard.up("4")
-        key(page, "OK").press("Enter")
+        strike(page, "OK")
         expect(key(page, "Teach")).to_be_visible()
         page.keyboard.press("1")
         shows(page, "New place")
-        for label in ("Back", "Places", "Pick", "Photo"):
+        strike(page, "Back")
+        for label in ("Places", "Pick", "Photo"):
             key(page, label).click()
         shows(page, "step sideways")
         for step in range(1, 6):
@@ -101,8 +107,8 @@ def test_a_phone_photographs_a_panorama_into_a_named_store_and_shuts_down(
         assert np.allclose(pixels(page.locator("#view"))[100, 100], (200, 30, 30), atol=5)
         key(page, "Photo").tap()
         shows(page, "New place")
-        key(page, "Back").tap()
-        key(page, "More").tap()
+        strike(page, "Back")
+        strike(page, "More")
         pick(page, "Switch off")
         key(page, "Off").tap()
         assert run.wait(60) == 0

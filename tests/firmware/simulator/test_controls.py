@@ -25,7 +25,7 @@ def test_the_camera_goes_with_a_jump_and_the_imu_feels_none(device):
 
 def test_refreshes_are_slow_until_that_is_turned_off(device, monkeypatch):
     controls, slept_s = Controls(device, None, SITES), []
-    monkeypatch.setattr(handheld.time, "sleep", slept_s.append)
+    monkeypatch.setattr(device.screen.closed, "wait", slept_s.append)
     for _ in range(2):
         for quick in (False, True):
             device.screen.show(Image.new("1", SCREEN_SIZE), quick)
