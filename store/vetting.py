@@ -12,7 +12,8 @@ from store.errors import BadFileError, DamageError
 from store.fact import UNDO, Fact
 from store.formats.annotation import MAX_CLASSES, MAX_MASK_PIXELS, MAX_NAME_LENGTH, Annotation, used_values
 from store.formats.files import MAX_JSON_VALUES, blaming
-from store.formats.photo import DAMAGED, open_png
+from store.formats.pixels import DAMAGED
+from store.formats.png import open_png
 from store.records import CLASS, LESSON, PLACE, VIEW, Shot, content_of, fate_of, listing_of, shots_in
 
 MAX_LINE_BYTES = 8_000_000

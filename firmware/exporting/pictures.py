@@ -14,9 +14,10 @@ from store.checksum import digest
 from store.formats.annotation import enlarged, reduced_size
 from store.formats.colours import class_colour
 from store.formats.geotag import Geotag
+from store.formats.jpeg import with_exif
 from store.formats.mask_folder import mask_png
 from store.formats.masks import CLASS_LIST, MASK_ENDING
-from store.formats.photo import decode, with_exif
+from store.formats.photo import decode
 from store.records import content_of
 from vision import canopeo
 

@@ -13,7 +13,8 @@ from PIL.JpegImagePlugin import JpegImageFile
 from store.formats.files import blaming
 from store.formats.phenocam.lists import NA
 from store.formats.phenocam.series import FIGURE_COLUMNS, PERCENTILES
-from store.formats.photo import DAMAGED, MAX_PIXELS, decode
+from store.formats.photo import decode
+from store.formats.pixels import DAMAGED, MAX_PIXELS
 from vision.arrays import Array, Image
 from vision.colour_statistics import brightness, colour_statistics
 

@@ -17,7 +17,7 @@ from store.disk import write_whole
 from store.errors import LookbackError
 from store.fact import Fact
 from store.formats.files import read_bytes
-from store.formats.photo import open_png
+from store.formats.png import open_png
 from store.needs import is_pruned
 from vision.arrays import UNKNOWN
 from vision.geometry import Pose

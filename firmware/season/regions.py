@@ -19,7 +19,8 @@ from store.errors import LookbackError
 from store.fact import Draft, Fact
 from store.facts import Action
 from store.formats.files import blaming
-from store.formats.photo import DAMAGED, open_png
+from store.formats.pixels import DAMAGED
+from store.formats.png import open_png
 from store.names import fold
 from store.records import FREEZE, REGION, Drawn, station_key
 from store.store import Store

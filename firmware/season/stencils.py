@@ -11,7 +11,8 @@ from PIL import Image as Pillow
 
 from store.checksum import digest
 from store.formats.files import blaming
-from store.formats.photo import DAMAGED, open_png
+from store.formats.pixels import DAMAGED
+from store.formats.png import open_png
 from vision.arrays import Array
 from vision.geometry import Size
 

@@ -15,7 +15,8 @@ from PIL import ImageDraw
 
 from store.errors import BadFileError
 from store.formats.files import blaming
-from store.formats.photo import DAMAGED, open_png
+from store.formats.pixels import DAMAGED
+from store.formats.png import open_png
 from store.names import fold, tidy
 from vision.arrays import UNKNOWN, Array, Mask
 from vision.geometry import Size

@@ -12,7 +12,8 @@ from PIL.PngImagePlugin import PngImageFile
 from store.errors import BadFileError
 from store.formats.annotation import MAX_CLASSES, Annotation, band_centres, check_class_name, reduced_size
 from store.formats.files import MEGABYTE, blaming, number, read_json
-from store.formats.photo import Photo, open_png, photo_from_bytes
+from store.formats.photo import Photo, photo_from_bytes
+from store.formats.png import open_png
 from store.formats.stamps import GUESS, is_confirmed, is_untouched, stamp_of
 from store.formats.strips import strips
 from store.names import fold, tidy

@@ -13,7 +13,8 @@ import numpy as np
 from store.errors import BadFileError
 from store.formats.colours import Colour
 from store.formats.files import blaming, read_bytes
-from store.formats.photo import DAMAGED, open_png
+from store.formats.pixels import DAMAGED
+from store.formats.png import open_png
 from store.formats.strips import chunks, strips
 from vision.arrays import UNKNOWN, Array, Mask
 

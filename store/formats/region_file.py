@@ -10,7 +10,7 @@ from store.formats.annotation import Annotation
 from store.formats.files import blaming, check_file
 from store.formats.labelme import read_labelme
 from store.formats.masks import read_mask
-from store.formats.photo import MAX_WHOLE_PIXELS, check_pixels
+from store.formats.pixels import MAX_WHOLE_PIXELS, check_pixels
 from store.names import fold
 from vision.arrays import Array
 from vision.geometry import Size

@@ -12,7 +12,7 @@ from PIL import Image
 
 from store.errors import BadFileError
 from store.formats.files import blaming, number, read_bytes
-from store.formats.photo import DAMAGED, MAX_WHOLE_PIXELS, check_pixels
+from store.formats.pixels import DAMAGED, MAX_WHOLE_PIXELS, check_pixels
 from store.formats.table import Skipped, open_table
 from store.names import fold
 from store.records import Station

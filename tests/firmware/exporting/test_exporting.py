@@ -16,7 +16,8 @@ from firmware.feedback import Feedback
 from firmware.season.stations import note_station
 from store.fact import Draft
 from store.formats.geotag import Geotag
-from store.formats.photo import photo_from_bytes, read_photo, with_exif
+from store.formats.jpeg import with_exif
+from store.formats.photo import photo_from_bytes, read_photo
 from store.records import FRAME
 from store.store import Store
 from vision.canopeo import green_cover

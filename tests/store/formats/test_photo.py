@@ -1,18 +1,22 @@
 import hashlib
 import io
 import struct
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta, timezone
 
 import numpy as np
 import pytest
+import simplejpeg
 from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image, ImageOps
 from PIL.ExifTags import GPS, IFD, Base
 
 from store.errors import BadFileError
-from store.formats.photo import check_jpeg, decode, photo_from_bytes, read_jpeg, read_photo
+from store.formats import pixels
+from store.formats.jpeg import check_jpeg
+from store.formats.photo import decode, photo_from_bytes, read_jpeg, read_photo
 
 
 def exif(orientation=1, camera=None, gps=None):
@@ -163,3 +167,22 @@ def test_position(picture, degrees, expected):
 def test_field_of_view_of_a_50_mm_lens(picture, orientation, hfov_deg):
     data = picture((60, 40), exif=exif(orientation, {Base.FocalLengthIn35mmFilm: 50}))
     assert photo_from_bytes(data, "a").hfov_deg == pytest.approx(hfov_deg, abs=0.05)
+
+
+def test_a_large_progressive_jpeg_is_decoded_alone(monkeypatch):
+    def is_free():
+        if taken := pixels._ONE_LARGE.acquire(blocking=False):
+            pixels._ONE_LARGE.release()
+        return taken
+
+    def watched(*args, **options):
+        with ThreadPoolExecutor(1) as other:
+            free.append(other.submit(is_free).result())
+        return real(*args, **options)
+
+    free, real = [], simplejpeg.decode_jpeg
+    monkeypatch.setattr(simplejpeg, "decode_jpeg", watched)
+    for progressive in (False, True):
+        Image.new("RGB", (4000, 2000)).save(out := io.BytesIO(), "JPEG", progressive=progressive)
+        decode(photo_from_bytes(out.getvalue(), "a.jpg").jpeg, 1000)
+    assert free == [True, True, False, False]

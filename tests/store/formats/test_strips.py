@@ -6,7 +6,7 @@ from PIL import Image
 
 from store.formats import shapes, strips
 from store.formats.annotation import enlarged
-from store.formats.photo import open_png
+from store.formats.png import open_png
 
 
 @pytest.mark.parametrize("mode", ["1", "L", "LA", "P", "RGB", "RGBA"])
