@@ -98,9 +98,12 @@ class Facts:
                 self._write(taken, summary)
         return taken
 
-    def _write(self, facts: Sequence[Fact], summary: Summary) -> None:
+    def check_writable(self) -> None:
         if self.is_read_only:
             raise ReadOnlyError(self._folder)
+
+    def _write(self, facts: Sequence[Fact], summary: Summary) -> None:
+        self.check_writable()
         if not self._has_written:
             self._tidy()
             self._has_written = True

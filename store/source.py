@@ -21,6 +21,7 @@ BUNDLE_MARKER = "lookback-bundle.json"
 SUFFIX = ".lookback"
 MAX_BUNDLE_FILES = 150_000  # their list is held in memory. A folder has no limit
 _UNREADABLE = OSError, EOFError, KeyError, RuntimeError, zipfile.BadZipFile, zlib.error, ValueError
+_OF_A_FRAME = b'"kind":"frame",'
 _PHOTOS = Photos(Path("photos"))
 
 
@@ -50,24 +51,28 @@ class Source:
     def holds(self, name: str) -> bool:
         return name in self._archive.NameToInfo if self._archive else (self.path / name).is_file()
 
-    def facts(self, fail: Callable[[Exception], None]) -> Iterator[Fact]:
-        """Every sound fact, with `fail` told of the others."""
+    def facts(self, fail: Callable[[Exception], None], frames: bool = True) -> Iterator[Fact]:
+        """Every sound fact, with `fail` told of the others. Without `frames` it is quick."""
         log = Log(self.path / "facts.log")
         if not self._archive and (marked := log.marked_bytes()) > log.size():
             fail(DamageError(log.cut_short(log.size(), marked)))
         for name in self._logs:
             try:
                 with self._open(name) as file:
-                    yield from self._lines(file, name, fail)
+                    yield from self._lines(file, name, fail, frames)
             except DamageError as damage:
                 fail(damage)
 
-    def _lines(self, file: IO[bytes], name: str, fail: Callable[[Exception], None]) -> Iterator[Fact]:
-        number = 0
+    def _lines(
+        self, file: IO[bytes], name: str, fail: Callable[[Exception], None], frames: bool
+    ) -> Iterator[Fact]:
+        number, path = 0, self.path / name
         while line := file.readline(MAX_LINE_BYTES):
             number += 1
-            where = f"{self.path / name}, line {number}"
+            where = f"{path}, line {number}"
             if line.endswith(b"\n"):
+                if not frames and _OF_A_FRAME in line:
+                    continue
                 try:
                     yield vetted(line[:-1], where)
                 except DamageError as damage:

@@ -32,7 +32,7 @@ class Store:
             self.facts = Facts(folder, databases)
             stack.callback(self.facts.index.close)
             kind = ReadOnlyPhotos if self.facts.is_read_only else Photos
-            self.photos = kind(folder / "photos", self._note_written)
+            self.photos = kind(folder / "photos", self.note_written)
             self.derived = Derived(databases / "derived")
             stack.callback(self.derived.close)
             self._opened = stack.pop_all()
@@ -49,7 +49,7 @@ class Store:
         finally:
             self._opened.close()
 
-    def _note_written(self, photo: str) -> None:
+    def note_written(self, photo: str) -> None:
         """A photo is stored before it is known to be wanted. A purged one must not stay."""
         if self.facts.get(ERASURE, photo):
             self._revived.add(photo)

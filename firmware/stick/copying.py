@@ -17,7 +17,7 @@ from firmware.feedback import Feedback
 from firmware.inbox import take_once
 from firmware.stick.album import copy_photos
 from firmware.stick.pairing import INBOX, StickError, is_paired, writing_to
-from firmware.upkeep.merging import write_bundle
+from firmware.upkeep.bundling import write_bundle
 from store.disk import write_whole
 from store.formats.table import write_table
 from store.names import counted

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from firmware.feedback import Feedback, StoppedError
 from firmware.teaching.naming import MOST_CLASSES
-from firmware.upkeep.bundling import write_bundle
+from store.drive import Copier, Drive, copying_into
 from store.errors import BadFileError, DamageError
 from store.fact import Fact
 from store.needs import deleted_photos, unneeded
@@ -15,8 +15,6 @@ from store.register import Roll
 from store.source import BUNDLE_MARKER, Source, opened, photo_name
 from store.store import Store
 from store.vetting import vet_mask
-
-__all__ = ["merge", "write_bundle"]
 
 BATCH_BYTES = 200_000  # bounds memory, and how long a running daemon waits for the lock
 PHOTOS = "photo"
@@ -31,8 +29,9 @@ def merge(store: Store, source: Path, feedback: Feedback) -> Counter[str]:
         each.parent for at in ("bundle", "*/bundle") for each in source.glob(f"{at}/{BUNDLE_MARKER}")
     ]:
         return sum((merge(store, each, feedback) for each in bundles), Counter())  # a stick, or an outbox
-    with opened(source) as theirs:
-        taken = _Merger(store, theirs, feedback).run()
+    store.facts.check_writable()
+    with opened(source) as theirs, copying_into(Drive(store.folder)) as copier:
+        taken = _Merger(store, theirs, copier, feedback).run()
     if (classes := Roll(store.facts, CLASS).count()) > MOST_CLASSES:
         feedback.warn(
             f"{source}: there are now {classes} classes. Merge or remove some, down to {MOST_CLASSES}"
@@ -45,26 +44,27 @@ def _is_of_a_photo(fact: Fact) -> bool:
 
 
 class _Merger:
-    def __init__(self, store: Store, source: Source, feedback: Feedback) -> None:
-        self._store, self._source, self._feedback = store, source, feedback
+    def __init__(self, store: Store, source: Source, copier: Copier, feedback: Feedback) -> None:
+        self._store, self._source, self._copier, self._feedback = store, source, copier, feedback
+        self._fetched: set[str] = set()  # and perhaps not yet on disk
         self._taken: Counter[str] = Counter()
         self._unreadable: set[str] = set()
 
     def run(self) -> Counter[str]:
         facts, source = self._store.facts, self._source
         # Names, calibrations and deletions go ahead of the frames, lessons and views that they bear on.
-        self._absorb(
-            fact for fact in self._paced(source.facts(self._feedback.fail)) if not _is_of_a_photo(fact)
-        )
+        ahead = self._paced(source.facts(lambda _: None, frames=False))
+        self._absorb(fact for fact in ahead if not _is_of_a_photo(fact))
         deleted = deleted_photos(facts, pruned_too=False)
         # All again, as a running daemon may have added to the source meanwhile.
         self._absorb(
-            fact for fact in self._paced(source.facts(lambda _: None)) if self._has_photos(fact, deleted)
+            fact for fact in self._paced(source.facts(self._feedback.fail)) if self._has_photos(fact, deleted)
         )
         absent = {photo for photo in deleted if not self._store.photos.path(photo).exists()}
         offered = {photo for photo in absent if source.holds(photo_name(photo))}
         for photo in sorted(offered - unneeded(facts, offered)):  # another device has taught with it
             self._fetch(photo)
+        self._keep_photos()
         return self._taken
 
     def _paced(self, facts: Iterable[Fact]) -> Iterator[Fact]:
@@ -89,11 +89,12 @@ class _Merger:
         return all(fetched)
 
     def _fetch(self, photo: str) -> bool:
-        if self._store.photos.path(photo).exists():
+        if photo in self._fetched or (path := self._store.photos.path(photo)).exists():
             return True
         if photo not in self._unreadable:
             with self._feedback.one_file():
-                self._store.photos.put(self._source.photo(photo))
+                self._copier.put(path, self._source.photo(photo))
+                self._fetched.add(photo)
                 self._taken[PHOTOS] += 1
                 return True
         self._unreadable.add(photo)
@@ -109,7 +110,13 @@ class _Merger:
                 batch, size = [], 0
         self._commit(batch)
 
+    def _keep_photos(self) -> None:
+        self._copier.flush()
+        while self._fetched:
+            self._store.note_written(self._fetched.pop())
+
     def _commit(self, batch: list[Fact]) -> None:
+        self._keep_photos()
         self._taken.update(fact.kind for fact in self._store.facts.absorb(batch))
 
     def _is_new(self, fact: Fact) -> bool:

@@ -15,7 +15,8 @@ from firmware.feedback import Feedback
 from firmware.teaching import naming, undoing
 from firmware.teaching.teacher import Teacher, named_annotation
 from firmware.upkeep import deleting
-from firmware.upkeep.merging import merge, write_bundle
+from firmware.upkeep.bundling import write_bundle
+from firmware.upkeep.merging import merge
 from store.check import find_damage
 from store.errors import BadFileError, LookbackError
 from store.fact import Draft, Fact

@@ -23,7 +23,8 @@ from firmware.teaching.questioning import Questioner
 from firmware.teaching.teacher import Teacher
 from firmware.teaching.undoing import undo
 from firmware.upkeep import deleting, pruning
-from firmware.upkeep.merging import merge, write_bundle
+from firmware.upkeep.bundling import write_bundle
+from firmware.upkeep.merging import merge
 from firmware.upkeep.revisions import at_revision, revision_of, revisions
 from store.check import find_damage
 from store.errors import DamageError, LookbackError
