@@ -28,6 +28,7 @@ from firmware import settings_file
 from store.checksum import seal, to_json
 from store.errors import LookbackError
 from store.formats import archive, gpx, labelme, lists, masks, photo, pose, recording, region_file, voc
+from store.formats.imu import read_imu
 from store.formats.phenocam import lists as phenocam
 from store.formats.phenocam.names import read_meta
 from store.formats.table import Skipped
@@ -105,7 +106,7 @@ def _recording(path: Path) -> object:
 
 
 def _imu(path: Path) -> object:
-    return np.concatenate(list(recording.read_imu(path, lambda error: None, lambda text: None))).tolist()
+    return np.concatenate(list(read_imu(path, lambda error: None, lambda text: None))).tolist()
 
 
 def _list(kind: str) -> Callable[[Path], object]:

@@ -14,6 +14,7 @@ from store.index import Index
 from store.needs import deleted_photos, unneeded
 from store.records import photos_in
 from store.store import Store
+from store.tables import Tables
 
 
 def find_damage(store: Store) -> Iterator[str]:
@@ -28,13 +29,14 @@ def fact_damage(facts: Facts, photos: set[str]) -> Iterator[str]:
     with tempfile.TemporaryDirectory() as scratch:
         rebuilt = Index(Path(scratch), durable=False)
         try:
-            yield from _read_log(facts, rebuilt, photos)
-            # Writers are held up only for what they added meanwhile, and for the comparison.
-            with facts.locked():
-                faults = [*_read_log(facts, rebuilt, photos), *_compare(facts, rebuilt)]
+            yield from _read_log(facts, facts.index.summary().log_bytes, rebuilt, photos)
+            # No writer is held up. Most of the log is read first, so that this moment is held only briefly.
+            with facts.index.tables() as now:
+                yield from _read_log(facts, now.summary().log_bytes, rebuilt, photos)
+                with rebuilt.tables() as expected:
+                    yield from _compare(facts, now, expected)
         finally:
             rebuilt.close()
-    yield from faults
 
 
 def photo_damage(facts: Facts, photos: set[str]) -> Iterator[str]:
@@ -46,8 +48,7 @@ def photo_damage(facts: Facts, photos: set[str]) -> Iterator[str]:
             yield str(damage)
 
 
-def _read_log(facts: Facts, rebuilt: Index, photos: set[str]) -> Iterator[str]:
-    indexed = facts.index.summary().log_bytes
+def _read_log(facts: Facts, indexed: int, rebuilt: Index, photos: set[str]) -> Iterator[str]:
     lines = (line for line in facts.log.read(rebuilt.summary().log_bytes) if line[1] <= indexed)
     while batch := list(islice(lines, FACTS_PER_TRANSACTION)):
         sound = [line for line, _ in batch if isinstance(line, Fact)]
@@ -56,12 +57,12 @@ def _read_log(facts: Facts, rebuilt: Index, photos: set[str]) -> Iterator[str]:
         rebuilt.add(sound, batch[-1][1])
 
 
-def _compare(facts: Facts, rebuilt: Index) -> Iterator[str]:
+def _compare(facts: Facts, now: Tables, expected: Tables) -> Iterator[str]:
     index, log = facts.index, facts.log
-    if rebuilt.summary().log_bytes < index.summary().log_bytes:
+    if expected.summary().log_bytes < now.summary().log_bytes:
         yield f"{log.path}: damaged (it ends before the last fact in the index)"
     try:
-        for ours, theirs in zip_longest(index.entries(), rebuilt.entries()):
+        for ours, theirs in zip_longest(now.entries(), expected.entries()):
             if ours != theirs:
                 table, key, _ = ours or theirs
                 yield f"{index.path}: differs from the log, first at {table} {key.decode(errors='replace')}"

@@ -7,17 +7,20 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Iterator
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from pathlib import Path
+from shutil import disk_usage
 
 import lmdb
 
 from store.check import fact_damage, photo_damage
 from store.database import Database
 from store.derived import TABLES
+from store.disk import UNPACKED, temporary
 from store.errors import DamageError, LookbackError
 from store.facts import Facts
-from store.read_only import databases_of
+from store.read_only import databases_of, is_read_only
 from store.store import claim
 
 FACTS, DERIVED, PHOTOS = "facts", "derived", "photos"
@@ -37,10 +40,10 @@ class Findings:
 
 def examine(folder: Path, photos: bool = True, writing: bool = False) -> Findings:
     """With `writing`, a write that changes nothing is tried too: only that reads LMDB's free pages."""
-    with tempfile.TemporaryDirectory() as scratch:  # which a crash would leave behind
+    with _scratch(folder) as scratch:  # which a crash would leave behind
         options = ["photos"] * photos + ["writing"] * writing
         command = [sys.executable, "-P", "-m", __name__, str(folder.absolute()), *options]
-        environment = os.environ | {"TMPDIR": scratch, "PYTHONIOENCODING": "utf-8:backslashreplace"}
+        environment = os.environ | {"TMPDIR": str(scratch), "PYTHONIOENCODING": "utf-8:backslashreplace"}
         done = subprocess.run(command, capture_output=True, encoding="utf-8", env=environment)
     found, part = Findings(), FACTS
     for tag, _, text in (line.partition(" ") for line in done.stdout.splitlines()):
@@ -57,6 +60,17 @@ def examine(folder: Path, photos: bool = True, writing: bool = False) -> Finding
     elif done.returncode:
         raise LookbackError(f"{folder}: the check was cut short (status {done.returncode})")
     return found
+
+
+def _scratch(folder: Path) -> AbstractContextManager[Path | str]:
+    """For a second index. On a Pi the temporary folder may be in memory, and the card has far more room."""
+    if (
+        folder.is_dir()
+        and not is_read_only(folder)
+        and disk_usage(folder).free > 2 * disk_usage(tempfile.gettempdir()).free
+    ):
+        return temporary(folder.absolute(), UNPACKED, lambda new: new.mkdir(0o770))
+    return tempfile.TemporaryDirectory()
 
 
 def _database(folder: Path, part: str) -> Path:

@@ -28,14 +28,8 @@ class Index:
         return Summary(**vars(_shared_summary(self._db.get("summary", b"summary"), self.path)))
 
     def fact(self, fact_id: str) -> Fact:
-        with self._tables() as tables:
+        with self.tables() as tables:
             return tables.fact(key_of(fact_id))
-
-    def entries(self) -> Iterator[tuple[str, bytes, bytes]]:
-        """Every table, key and value. Two indices of the same log give the same ones."""
-        entries = ((table, key, value) for table in TABLES for key, value in self._db.walk(table))
-        # A joined lesson's PNG may be packed otherwise by a later Pillow.
-        return (each for each in entries if each[0] != "facts" or JOINED.encode() not in each[1])
 
     def find(self, fact_id: str) -> Fact | None:
         line = self._db.get("facts", key_of(fact_id))
@@ -65,7 +59,7 @@ class Index:
         return {key: ids[-1] for ids in free for key in ids[:-1]}
 
     def standing(self, kind: str, key: str) -> Fact | None:
-        with self._tables() as tables:
+        with self.tables() as tables:
             return tables.standing(kind, key)
 
     def standing_ids(self, kind: str) -> Iterator[str]:
@@ -78,7 +72,7 @@ class Index:
 
     def before(self, fact_id: str, count: int) -> list[Fact]:
         """The facts just before one, latest first."""
-        with self._tables() as tables:
+        with self.tables() as tables:
             cursor = tables.txn.cursor(self._db.tables["facts"])
             is_there = cursor.set_key(key_of(fact_id))
             return list(
@@ -87,7 +81,7 @@ class Index:
 
     def newest(self, kind: str) -> Iterator[Fact]:
         """The standing facts of a kind, latest first."""
-        with self._tables() as tables:
+        with self.tables() as tables:
             cursor = tables.txn.cursor(self._db.tables["facts"])
             facts = [tables.fact(cursor.key())] if cursor.last() else []
         while facts:
@@ -96,25 +90,25 @@ class Index:
 
     def history(self, kind: str, key: str) -> list[Fact]:
         """All that was ever said of one key, oldest first."""
-        with self._tables() as tables:
+        with self.tables() as tables:
             said = tables.listed("history", kind, key)
             standing = tables.get("standing", key_of(kind, key)) or b""
             return [*said, tables.fact(standing)] if JOINED.encode() in standing else said
 
     def action(self, action: str) -> list[Fact]:
-        with self._tables() as tables:
+        with self.tables() as tables:
             return tables.listed("actions", action)
 
     def last_action(self) -> str | None:
         """The latest that was made in this store and is not undone."""
-        with self._tables() as tables:
+        with self.tables() as tables:
             keys = tables.txn.cursor(self._db.tables["actions"]).iterprev()
             actions = (key.decode().partition("/")[0] for key, origin in keys if origin != MERGED)
             return next((each for each in actions if not tables.is_undone(each)), None)
 
     def uses(self, kind: str, key: str) -> list[Fact]:
         """The standing facts that refer to a class or a place, oldest first."""
-        with self._tables() as tables:
+        with self.tables() as tables:
             return tables.listed("uses", kind, key)
 
     def use_ids(self, kind: str, key: str) -> Iterator[str]:
@@ -122,17 +116,17 @@ class Index:
         return (each[len(prefix) :].decode() for each, _ in self._db.walk("uses", prefix))
 
     def is_used(self, kind: str, key: str) -> bool:
-        with self._tables() as tables:
+        with self.tables() as tables:
             return tables.is_used(kind, key)
 
     def is_undone(self, fact: Fact) -> bool:
-        with self._tables() as tables:
+        with self.tables() as tables:
             return tables.is_undone(fact.action)
 
     def add(self, facts: Iterable[Fact], log_bytes: int) -> None:
         """Take in the log's facts up to `log_bytes`. The caller holds the store's lock."""
-        with self._tables(write=True) as tables:
-            summary = Summary.decode(tables.get("summary", b"summary"), self.path)
+        with self.tables(write=True) as tables:
+            summary = tables.summary()
             summary.log_bytes, settler = log_bytes, Settler(tables, summary)
             for fact in facts:
                 settler.add(fact)
@@ -144,7 +138,8 @@ class Index:
     def close(self) -> None:
         self._db.close()
 
-    def _tables(self, write: bool = False) -> Tables:
+    def tables(self, write: bool = False) -> Tables:
+        """As they are now, whatever is committed meanwhile. The file grows while they are held."""
         return Tables(self._db, self._note, write)
 
     def _note(self, damage: DamageError) -> None:

@@ -55,6 +55,17 @@ class Log:
                     yield damage, start + len(line)
                 start += len(line)
 
+    def read_to(self, end: int) -> Iterator[Fact | DamageError]:
+        """The lines up to a point that the log is known to have reached."""
+        reached = 0
+        for line, offset in self.read():
+            if offset > end:
+                break
+            reached = offset
+            yield line
+        if reached < end:
+            yield DamageError(self.cut_short(reached, end))
+
     def read_untorn(self, start: int) -> Iterator[tuple[Fact | DamageError, int]]:
         """As `read`, without bad lines at the very end: a power cut can leave any bytes in a last write."""
         held: list[tuple[Fact | DamageError, int]] = []

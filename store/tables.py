@@ -10,6 +10,7 @@ from store.checksum import seal, to_json, unseal
 from store.database import Database
 from store.errors import DamageError
 from store.fact import UNDO, Fact
+from store.joining import JOINED
 
 TABLES = (
     "facts",  # id -> the fact's line of the log
@@ -77,6 +78,17 @@ class Tables:
 
     def under(self, table: str, *parts: str) -> Iterator[tuple[bytes, bytes]]:
         return self._db.under(self.txn, table, key_of(*parts, ""))
+
+    def summary(self) -> Summary:
+        return Summary.decode(self.get("summary", b"summary"), self._db.path)
+
+    def entries(self) -> Iterator[tuple[str, bytes, bytes]]:
+        """Every table, key and value. Two indices of the same log give the same ones."""
+        for name, table in self._db.tables.items():
+            for key, value in self.txn.cursor(table):
+                # A joined lesson's PNG may be packed otherwise by a later Pillow.
+                if name != "facts" or JOINED.encode() not in key:
+                    yield name, key, value
 
     def listed(self, table: str, *parts: str) -> list[Fact]:
         """The facts whose ids end the keys that start with `parts`, oldest first."""

@@ -112,7 +112,7 @@ def orient(session: Session, file: Path) -> None:
     Example:
       lookback orient monday/imu.csv > attitude.csv
     """
-    from store.formats.recording import read_imu
+    from store.formats.imu import read_imu
     from vision.attitude import AttitudeFilter
 
     attitude, header = AttitudeFilter(), "t,qw,qx,qy,qz\n"

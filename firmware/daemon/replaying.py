@@ -7,8 +7,9 @@ from drivers.clock import SteppedClock
 from drivers.devices import Floats, Rig
 from drivers.replay import ReplayedCamera, ReplayedImu
 from firmware.feedback import Feedback
+from store.formats.imu import read_imu
 from store.formats.photo import read_jpeg
-from store.formats.recording import read_imu, read_recording
+from store.formats.recording import read_recording
 
 
 def replay(folder: Path, feedback: Feedback) -> tuple[Rig, Iterator[float]]:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from firmware.feedback import Feedback
-from firmware.upkeep.bundling import erase_purged
+from firmware.upkeep.bundling import drive_for, erase_purged
 from store.disk import replacing, write_whole
 from store.drive import Drive, copying_into
 from store.errors import BadFileError, DamageError, LookbackError
@@ -26,9 +26,7 @@ LOG = "facts.log"
 
 def back_up(store: Store, target: Path, feedback: Feedback) -> Counter[str]:
     """Returns how many of "fact" and "photo" it holds. Cut short, it leaves the last backup usable."""
-    if target.resolve().is_relative_to(store.folder.resolve()):
-        raise BadFileError(target, "is inside the store. Name somewhere else")
-    drive, held = Drive(target), Counter[str]()
+    drive, held = drive_for(store, target), Counter[str]()
     with drive.watched():
         _claim(store, target)
     end = store.facts.index.summary().log_bytes  # what a running daemon adds from here on waits for next time
@@ -51,16 +49,10 @@ def back_up(store: Store, target: Path, feedback: Feedback) -> Counter[str]:
 
 
 def _logged(store: Store, end: int) -> Iterator[Fact]:
-    reached = 0
-    for line, offset in store.facts.log.read():
-        if offset > end:
-            break
+    for line in store.facts.log.read_to(end):
         if isinstance(line, DamageError):
             raise line
-        reached = offset
         yield line
-    if reached < end:
-        raise DamageError(f"{store.facts.log.path}: damaged (cut short)")
 
 
 def _mark(target: Path, facts: int) -> None:

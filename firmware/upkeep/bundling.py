@@ -33,9 +33,7 @@ def write_bundle(store: Store, target: Path, feedback: Feedback, frames: bool) -
 
     Returns how many of "photo" and of "fact" were written.
     """
-    if target.resolve().is_relative_to(store.folder.resolve()):
-        raise BadFileError(target, "is inside the store. Name somewhere else")
-    drive = Drive(target)
+    drive = drive_for(store, target)
     end = store.facts.index.summary().log_bytes  # what a running daemon adds from here on waits for next time
     if frames:
         photos = {photo for fact in _logged(store, end, feedback) for photo in photos_in(fact)}
@@ -50,14 +48,18 @@ def write_bundle(store: Store, target: Path, feedback: Feedback, frames: bool) -
         return _write_folder(store, drive, sorted(photos), facts, feedback)
 
 
+def drive_for(store: Store, target: Path) -> Drive:
+    if target.resolve().is_relative_to(store.folder.resolve()):
+        raise BadFileError(target, "is inside the store. Name somewhere else")
+    return Drive(target)
+
+
 def _line(fact: Fact) -> bytes:
     return replace(fact, merged=False).encode() + b"\n"
 
 
 def _logged(store: Store, end: int, feedback: Feedback | None) -> Iterator[Fact]:
-    for line, offset in store.facts.log.read():
-        if offset > end:
-            return
+    for line in store.facts.log.read_to(end):
         if isinstance(line, Fact):
             yield line
         elif feedback:

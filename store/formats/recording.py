@@ -9,12 +9,9 @@ import numpy as np
 
 from store.errors import BadFileError
 from store.formats.files import MEGABYTE, NOT_UTF8, blaming, find_file, number, read_bytes, read_fields
-from store.formats.imu import read_imu
 from store.formats.pose import RANGES_DEG
 from store.formats.table import Skipped, open_table
 from vision.arrays import Array
-
-__all__ = ["Recording", "read_imu", "read_recording"]
 
 MAX_FRAMES, MAX_FRAMES_BYTES = 250_000, 25 * MEGABYTE  # frames.csv is held in memory, to be sorted
 ROTATION_TOLERANCE = 0.02  # allows a matrix typed with two decimals

@@ -32,6 +32,7 @@ from firmware.upkeep.bundling import write_bundle
 from firmware.upkeep.merging import merge
 from store.check import find_damage
 from store.errors import LookbackError
+from store.examining import examine
 from store.fact import Draft
 from store.records import FRAME
 from store.store import Store
@@ -155,6 +156,14 @@ def read_only(inputs, card):
     _mount("-o", "remount,bind,rw", card)
 
 
+def check_with_no_temporary_room(inputs, card):
+    jobs.prepare("capture", inputs, disk := card.with_name("home"))
+    _fill(card)
+    with patch("tempfile.tempdir", str(card)):
+        assert not examine(disk / "store").faults
+    (card / "filler").unlink()
+
+
 def pull_from_copies(inputs, card):
     """The stick goes at each sync of a bundle or a backup, and leaves a folder that can be written."""
     (media := card.with_name("mnt")).mkdir()
@@ -233,6 +242,7 @@ def _main(stride):
             pause_and_resume(inputs, card)
             counts["pulled"] = pull(inputs, card, stride)
             counts["pulled from a copy"] = pull_from_copies(inputs, card)
+            check_with_no_temporary_room(inputs, card)
             read_only(inputs, card)
         finally:
             subprocess.run(["umount", "--lazy", card], check=True)

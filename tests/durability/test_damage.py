@@ -49,6 +49,11 @@ def old(tmp_path):
         return lookback
 
 
+def indexed(store):
+    with store.facts.index.tables() as tables:
+        return list(tables.entries())
+
+
 def files(folder):
     return {path.relative_to(folder): path.read_bytes() for path in folder.rglob("*") if path.is_file()}
 
@@ -188,10 +193,10 @@ def test_a_restored_store_equals_the_original_and_a_backup_mends_a_photo(old, tm
     backup, new = tmp_path / "backup", Lookback(tmp_path / "new")
     with Store(old.store) as store:
         back_up(store, backup, Feedback())
-        entries, action = list(store.facts.index.entries()), store.facts.index.last_action()
+        entries, action = indexed(store), store.facts.index.last_action()
     new("restore", backup)
     with Store(new.store) as store:
-        assert list(store.facts.index.entries()) == entries and store.facts.index.last_action() == action
+        assert indexed(store) == entries and store.facts.index.last_action() == action
     assert files(new.store / "photos") == files(old.store / "photos")
     with pytest.raises(LookbackError, match="not empty"):
         restore(backup, new.store, Feedback())

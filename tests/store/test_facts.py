@@ -12,6 +12,7 @@ from store.facts import Action
 from store.index import Index
 from store.register import Register
 from store.store import MARKER, Store
+from store.tables import Tables
 
 
 def standing(store, kind="note"):
@@ -67,10 +68,43 @@ def test_the_index_depends_on_the_set_of_facts_alone(tmp_path_factory, drafts, r
     for order in (facts, shuffled):
         index = Index(tmp_path_factory.mktemp("index"))
         index.add(order, 1)
-        entries.append([entry for entry in index.entries() if entry[0] not in ("summary", "teaching")])
+        with index.tables() as tables:
+            entries.append([entry for entry in tables.entries() if entry[0] not in ("summary", "teaching")])
         assert index.summary().counts.get("note", 0) == len(list(index.standing_ids("note")))
         index.close()
     assert entries[0] == entries[1]
+
+
+def test_photos_and_teaching_are_found_without_the_log(tmp_path):
+    one, alike = "a" * 64, "a" * 63 + "b"
+    with Store(tmp_path) as store:
+        facts, action = store.facts, Action()
+        frames = facts.commit(
+            [
+                Draft("frame", key, {"photo": photo})
+                for key, photo in zip("xyz", (one, alike, one), strict=True)
+            ]
+        )
+        view = facts.commit([Draft("view", one, {"place": "p", "shots": [{"photo": one}] * 2})])
+        deletion = facts.commit([Draft("deletion", "x", one)], action)
+        assert list(facts.index.naming(one)) == [frames[2], *view]
+        undo = facts.commit([Draft(UNDO, action.id, True)])
+        late = facts.absorb([Fact(Fact.make_id(1, "other"), "place", "p", "Barn")])
+        facts.log.path.unlink()
+        assert list(facts.index.naming(one)) == [frames[0], frames[2], *view]
+        assert list(facts.index.teaching()) == view + deletion + undo + late
+
+
+def test_a_check_is_not_misled_by_a_writer_and_holds_none_up(tmp_path, monkeypatch):
+    def entries(tables):
+        other.submit(store.facts.commit, [Draft("note", "a", 1)]).result(timeout=60)
+        return real(tables)
+
+    real = Tables.entries
+    monkeypatch.setattr(Tables, "entries", entries)
+    with ThreadPoolExecutor(1) as other, Store(filled(tmp_path)) as store:
+        assert not list(find_damage(store))
+        assert standing(store) == {"a": 1}
 
 
 def test_a_cloned_store_never_repeats_an_id(tmp_path):
