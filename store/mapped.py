@@ -21,7 +21,7 @@ def few_pages_mapped(store: Store) -> Iterator[None]:
     Given back, it is ordinary file cache, and is mapped again when next read. So this is safe at any moment,
     while the store stays open. Only Linux has the means.
     """
-    done, ranges = Event(), mapped_ranges(store)
+    done, ranges = Event(), _mapped_ranges(store)
 
     def give_back() -> None:
         while ranges and not done.wait(EVERY_S):
@@ -38,7 +38,7 @@ def few_pages_mapped(store: Store) -> Iterator[None]:
         thread.join()
 
 
-def mapped_ranges(store: Store) -> list[tuple[int, int]]:
+def _mapped_ranges(store: Store) -> list[tuple[int, int]]:
     """The first and last address of each of its databases."""
     if sys.platform != "linux":
         return []

@@ -13,6 +13,7 @@ import numpy as np
 
 from vision.arrays import Array, Image
 from vision.flow import length, pixel_grid, sample
+from vision.geometry import Pose, Size
 
 KEYPOINT_PIXELS = 384 * 288
 TRACKING_PIXELS = 640 * 480  # lengths in pixels are at this size
@@ -70,13 +71,19 @@ class Alignment:
     second_points: Array  # (n, 2): the same things, those that parallax moved included
     inliers: Array  # (n,): which of them the homography fits
     sought: Array  # (m, 2): the first photo's corners that the second should show, found or not
-    overlap: float  # the share of the first photo that the second shows
-    spread: float  # the share of that overlap in which points were found
+    spread: float  # the share of their overlap in which points were found
 
-    def overlaid(self, second: Image, first_size: tuple[int, int]) -> Image:
-        """The second photo as the first one's camera saw it; black where it does not reach."""
-        half = np.array([[1, 0, 0.5], [0, 1, 0.5], [0, 0, 1]])
-        return warped(second, np.linalg.inv(half) @ self.second_from_first @ half, first_size)
+    def foreground(self, pose: Pose, size: Size) -> float:
+        """The share found of the lowest third of what was sought, by the first photo's pose and size.
+
+        Low things tend to be near. Far things line up from anywhere, so only near ones prove the spot.
+        """
+        if not len(self.sought):
+            return 0.0
+        up = np.array([0, -1, 0]) if pose.up is None else pose.up
+        sought, found = (pose.rays(points, size) @ up for points in (self.sought, self.first_points))
+        top = np.quantile(sought, 1 / 3)
+        return float((found <= top).sum() / (sought <= top).sum())
 
 
 def align(first: Features, second: Features) -> Alignment | None:
@@ -107,7 +114,6 @@ def align(first: Features, second: Features) -> Alignment | None:
         moved(second.photo_from_grey, ends),
         length(moved(homography, starts) - ends) < FINE_PX,
         moved(first.photo_from_grey, first.corners[_shown(homography, first.corners, second)]),
-        float(_shown(homography, (pixel_grid((50, 50)).reshape(-1, 2) + 0.5) / 50 * size, second).mean()),
         float((found & shared).sum() / max(shared.sum(), 1)),
     )
 

@@ -104,7 +104,9 @@ def timelapse(
         camera = station_named(session.store, station)
         found = filming.of_station(Frames(analyst, selection), camera)
     stills = [each for each in found if isinstance(each, Still)]
-    stills = middays(stills) if daily else stills
+    if daily:
+        found = [*found, *("with no trusted time" for each in stills if not each.time)]
+        stills = middays(stills)
     left_out = f". Left out: {why}" if (why := filming.reasons(found)) else ""
     if len(stills) < 2:
         raise LookbackError(f"a time-lapse needs 2 photos, and this has {len(stills)}{left_out}")

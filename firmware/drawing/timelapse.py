@@ -13,7 +13,7 @@ from firmware.drawing.lettering import font
 from firmware.frames.comparing import compared_visits
 from firmware.frames.selecting import Frames
 from firmware.frames.stills import Still, on_the_clock, still_of_station, still_of_visit
-from firmware.frames.timekeeping import time_of
+from firmware.frames.timekeeping import Times
 from firmware.places.visiting import find_view, views_of
 from firmware.season.shifts import track
 from store.disk import replacing
@@ -44,9 +44,9 @@ def of_view(frames: Frames, place: str, view: str | None) -> list[Still | str]:
     first = find_view(store, place, view or next(iter(views)))[0].value
     found = next((each for each in compared_visits(frames) if each.view == first["name"]), None)
     visits, shot = found.visits if found else [], first["shots"][0]
-    stills, time = list(map(still_of_visit, visits)), time_of(store.facts, shot)
+    stills, (time, is_doubtful) = list(map(still_of_visit, visits)), Times(store.facts).of(shot, {})
     if frames.selection.has_time(time) and all(each.frame.shot["photo"] != shot["photo"] for each in visits):
-        start = Still(shot["photo"], on_the_clock(time))
+        start = Still(shot["photo"], None if is_doubtful else on_the_clock(time))
         earlier = (
             row + 1
             for row, each in enumerate(stills)
@@ -87,11 +87,12 @@ def write(engine: Engine, stills: Sequence[Still], path: Path, fps: int | None) 
         video.metadata["comment"] = MARK
         stream = video.add_stream("libx264", fps, options=ENCODING)
         assert isinstance(stream, av.VideoStream)
-        stream.pix_fmt, stream.codec_context.colorspace = "yuv420p", BT709
+        codec = stream.codec_context
+        codec.pix_fmt, codec.colorspace = "yuv420p", BT709
         for still in feedback.progress(stills, "Filming"):
             with feedback.one_file():
                 if size is None:
-                    stream.width, stream.height = size = still.size(store, LONGEST_PX)
+                    codec.width, codec.height = size = still.size(store, LONGEST_PX)
                 picture = av.VideoFrame.from_image(_dated(Image.fromarray(still.laid(store, size)), still))
                 video.mux(stream.encode(picture.reformat(format="yuv420p", dst_colorspace=Colorspace.ITU709)))
                 written += 1

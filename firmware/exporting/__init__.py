@@ -1,10 +1,13 @@
 """Results as files that open in people's own tools. docs/exports.md describes each."""
 
 import json
+from contextlib import suppress
 from dataclasses import dataclass
 from importlib.metadata import version
 from pathlib import Path
 from typing import NamedTuple
+
+import lmdb
 
 from firmware.analysis.analyst import Analyst
 from firmware.analysis.engine import Engine
@@ -55,7 +58,8 @@ def bring_up_to_date(
         _write(frames := Frames(analyst, selection), folder, extras)
     if engine.feedback.failures == failures and not engine.results.count_pending():
         last = {"ledger": folder.ledger_sha256(), "frames": len(frames), "revision": frames.revision}
-        store.derived.put([(key, stamp, to_json(last))])
+        with suppress(OSError, lmdb.Error):  # a full card costs the next export time, and this one nothing
+            store.derived.put([(key, stamp, to_json(last))])
     return Exported(len(frames), frames.revision, folder.removed)
 
 

@@ -21,6 +21,7 @@ from filelock import FileLock, Timeout
 from firmware.feedback import Feedback
 from store.checksum import digest
 from store.disk import make_folder, replacing, write_whole
+from store.drive import Drive
 from store.errors import BadFileError, LookbackError
 from store.formats.masks import CLASS_LIST
 from store.records import ERASURE
@@ -40,10 +41,11 @@ class Entry(NamedTuple):
 
 
 class Folder:
-    def __init__(self, path: Path, store: Store, feedback: Feedback, is_own: bool) -> None:
+    def __init__(self, drive: Drive, store: Store, feedback: Feedback, is_own: bool) -> None:
+        path = drive.folder
         self.path, self._store, self._feedback, self._is_own = path, store, feedback, is_own
-        self._device = _device_of(path)
-        self.written = self.removed = 0
+        self._drive = drive
+        self.removed = 0
         self._old: dict[str, list[Entry]] = {}
         self._now: dict[str, Entry] = {}
         for entry in _read_ledger(path / LEDGER):
@@ -55,7 +57,7 @@ class Folder:
     @contextmanager
     def text(self, name: str) -> Iterator[IO[str]]:
         """A file to write bit by bit. It appears once the block has ended, if it differs from the last."""
-        scratch = str(self._store.folder / "derived")  # on a Pi, /tmp may be memory
+        scratch = str(_scratch_of(self._store))
         draft = tempfile.SpooledTemporaryFile(LARGEST_HELD_BYTES, dir=scratch)  # noqa: SIM115
         with io.TextIOWrapper(draft, "utf-8", "backslashreplace", "") as file:
             yield file
@@ -87,7 +89,7 @@ class Folder:
 
     def finish(self) -> None:
         """Remove what no longer belongs, unless it could never be made again."""
-        self._check_device()
+        self._drive.check()
         for name in sorted(self._old, key=lambda name: name.endswith(CLASS_LIST)):
             if (entry := self._ours(name)) is None:
                 continue
@@ -131,17 +133,11 @@ class Folder:
                     shutil.copyfileobj(content, file)
             except OSError as error:  # such as a full disk, which the next file would meet too
                 raise OSError(error.errno, error.strerror or str(error), str(path)) from error
-            self.written += 1
         self._old.pop(name, None)
         self._now[name] = entry
 
-    def _check_device(self) -> None:
-        """A stick that is pulled can leave a writable folder where it was."""
-        if _device_of(self.path) != self._device:
-            raise LookbackError(f"{self.path}: its drive was taken out. Put it back, and export again")
-
     def _enter(self, entry: Entry) -> None:
-        self._check_device()
+        self._drive.check()
         make_folder(self.path)
         with (self.path / LEDGER).open("ab") as ledger:
             ledger.write(_line(entry))
@@ -149,8 +145,9 @@ class Folder:
             os.fsync(ledger.fileno())
 
 
-def _device_of(path: Path) -> int:
-    return next(each for each in (path.absolute(), *path.absolute().parents) if each.exists()).stat().st_dev
+def _scratch_of(store: Store) -> Path:
+    """Among the derived data, which a read-only store has elsewhere. On a Pi, /tmp may be memory."""
+    return (store.facts.index.path.parents[1] if store.facts.is_read_only else store.folder) / "derived"
 
 
 @contextmanager
@@ -158,14 +155,15 @@ def exporting_to(path: Path, store: Store, feedback: Feedback, is_own: bool) -> 
     """With `is_own`, whatever stands in a file's way is replaced."""
     if path.resolve().is_relative_to(store.folder.resolve()):
         raise LookbackError(f"{path}: is in the store. Name a folder outside it")
-    lock = FileLock(store.folder / "derived" / f"export-{digest(ascii(path.resolve()))}.lock", mode=0o660)
+    lock = FileLock(_scratch_of(store) / f"export-{digest(ascii(path.resolve()))}.lock", mode=0o660)
     try:
         lock.acquire(timeout=0)
     except Timeout as error:
         raise LookbackError(f"{path}: another export to it is under way") from error
     try:
-        yield (folder := Folder(path, store, feedback, is_own))
-        folder.finish()
+        with (drive := Drive(path)).watched():
+            yield (folder := Folder(drive, store, feedback, is_own))
+            folder.finish()
     finally:
         lock.release()
 

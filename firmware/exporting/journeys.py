@@ -16,19 +16,12 @@ ROUTE_COLUMNS = (
     "revision",
 )
 POINT_COLUMNS = (
-    *("route", "frame_id", "time", "local_time", "lat", "lon"),
+    *("route", "frame_id", "time", "local_time", "time_trusted", "lat", "lon"),
     *("green_view", "sky_share", "unknown_share", "weight_m"),
 )
 ARRIVAL_COLUMNS = (
-    "place",
-    "frame_id",
-    "time",
-    "local_time",
-    "lat",
-    "lon",
-    "stay_s",
-    "frames",
-    "time_trusted",
+    *("place", "frame_id", "time", "local_time"),
+    *("lat", "lon", "stay_s", "frames", "time_trusted"),
 )
 
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
@@ -66,6 +59,7 @@ def _point_rows(number: int, route: Route) -> Iterator[Row]:
             number,
             point.key,
             *time_cells(point.time),
+            yes_or_no(not route.is_time_doubtful),
             *position_cells(point.position),
             rounded(point.green_view, 4),
             rounded(point.sky_share, 4),

@@ -6,7 +6,7 @@ from functools import partial
 from firmware.analysis.label_files import OVERLAY_PIXELS
 from firmware.analysis.results import LABELS
 from firmware.exporting.folder import Folder
-from firmware.exporting.sheets import rounded, table, time_cells
+from firmware.exporting.sheets import rounded, table, time_cells, trust_cell
 from firmware.frames.frame import Frame
 from firmware.frames.selecting import Frames
 from firmware.frames.shots import image_of
@@ -21,7 +21,10 @@ from store.formats.photo import decode
 from store.records import content_of
 from vision import canopeo
 
-CANOPEO_COLUMNS = ("frame_id", "time", "local_time", "place", "pitch_deg", "green_cover", "flags", "rule")
+CANOPEO_COLUMNS = (
+    *("frame_id", "time", "local_time", "time_trusted"),
+    *("place", "pitch_deg", "green_cover", "flags", "rule"),
+)
 CANOPEO_PIXELS = 12_000_000  # only a photo of four times as many is decoded at a reduced scale
 DOWNWARD_DEG = -60.0
 ID_LENGTH = 12
@@ -90,5 +93,6 @@ def write_canopeo(frames: Frames, folder: Folder) -> None:
             if (pitch_deg := frame.pitch_deg) is None or pitch_deg <= DOWNWARD_DEG:
                 key = f"canopeo/{frame.fact.id}"
                 cover = frames.kept(key, canopeo.RULE, partial(measure, frame), frame.has_photo)
-                about = frame.fact.key, *time_cells(frame.time), frame.place, rounded(pitch_deg, 2)
+                trusted = trust_cell(frame.shot, frame.is_time_doubtful)
+                about = frame.fact.key, *time_cells(frame.time), trusted, frame.place, rounded(pitch_deg, 2)
                 add([*about, rounded(cover, 4), "; ".join(frame.flags), canopeo.RULE])

@@ -3,13 +3,22 @@
 from collections.abc import Iterator
 
 from firmware.exporting.folder import Folder
-from firmware.exporting.sheets import Row, rounded, table_if_any, time_cells, yes_or_no
+from firmware.exporting.sheets import Row, rounded, table_if_any, time_cells, trust_cell, yes_or_no
 from firmware.frames.selecting import Frames
 from firmware.season.greenness import greenness
 from firmware.season.shifts import Track, track
 from firmware.season.stations import stations
 
-SHIFT_COLUMNS = ("station", "frame_id", "time", "local_time", "moved_px", "turned_deg", "is_drift")
+SHIFT_COLUMNS = (
+    "station",
+    "frame_id",
+    "time",
+    "local_time",
+    "time_trusted",
+    "moved_px",
+    "turned_deg",
+    "is_drift",
+)
 GREENNESS_COLUMNS = (
     *("station", "region", "frame_id", "time", "local_time"),
     *("gcc", "rcc", "r_mean", "g_mean", "b_mean", "flags"),
@@ -26,8 +35,10 @@ def _shift_rows(frames: Frames, tracks: dict[str, Track]) -> Iterator[Row]:
     for station, found in tracks.items():
         for view in found.views[1:]:
             if view.first.id in frames.ids:
+                frame = frames.reader.frame(view.first.id, None)
+                trusted = trust_cell(frame.shot, frame.is_time_doubtful)
                 moved = rounded(view.moved_px, 1), rounded(view.turned_deg, 2), yes_or_no(view.is_drift)
-                yield [station, view.first.key, *time_cells(view.time), *moved]
+                yield [station, view.first.key, *time_cells(frame.time), trusted, *moved]
 
 
 def _greenness_rows(frames: Frames, tracks: dict[str, Track]) -> Iterator[Row]:

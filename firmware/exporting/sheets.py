@@ -11,6 +11,7 @@ from itertools import chain
 
 from firmware.exporting.folder import Folder
 from store.formats.table import inert
+from store.records import Shot
 
 Row = Sequence[object]  # None is an empty cell
 
@@ -94,6 +95,11 @@ def time_cells(time: datetime | None) -> tuple[str | None, str | None]:
     """`time`, which always has an offset, and `local_time`, for a camera that did not say its zone."""
     text = time.isoformat(timespec="milliseconds") if time else None
     return (text, None) if time and time.tzinfo else (None, text)
+
+
+def trust_cell(shot: Shot, is_time_doubtful: bool) -> str | None:
+    """`time_trusted`. Nothing is known of the clock behind an imported photo."""
+    return yes_or_no(not is_time_doubtful) if "moment" in shot else None
 
 
 def position_cells(position: tuple[float, float] | None) -> tuple[float | None, float | None]:

@@ -12,7 +12,7 @@ from firmware.exporting.sheets import (
     rounded,
     share_table,
     time_cells,
-    yes_or_no,
+    trust_cell,
 )
 from firmware.frames.frame import Frame
 
@@ -60,7 +60,7 @@ def _frame_row(frame: Frame) -> Row:
         rounded(frame.roll_deg, 2),
         _compass(frame.heading_deg),
         frame.place,
-        yes_or_no(not frame.is_time_doubtful) if "moment" in shot else None,
+        trust_cell(shot, frame.is_time_doubtful),
         local_time,
         round(frame.hfov_deg, 2) if is_lens_known else None,
         f"photos/{shot['photo'][:2]}/{shot['photo']}.jpg" if frame.has_photo else None,

@@ -4,6 +4,7 @@ import base64
 import zlib
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from datetime import datetime
 from functools import cached_property
 from typing import Any
 
@@ -12,7 +13,8 @@ import numpy as np
 from firmware.analysis.results import LABELS, PLACE
 from firmware.frames.frame import UNKNOWN_CLASS, Frame
 from firmware.frames.selecting import Frames
-from firmware.frames.shots import image_of
+from firmware.frames.shots import image_of, pose_of
+from firmware.frames.timekeeping import Times
 from firmware.places.visiting import likeliest_view, views_of
 from store.fact import Fact
 from store.names import fold
@@ -21,12 +23,13 @@ from vision.alignment import TRACKING_PIXELS, Features, align
 from vision.arrays import Array, shares_of
 from vision.flow import pixel_grid
 
-VERSION = "2"  # of the alignment
+VERSION = "3"  # of the alignment
 GRID = 120, 160  # rows and columns of the points of the first photo at which visits are compared
 LEAST_OVERLAP = 0.5  # of one visit with the first photo
 LEAST_COMMON = 0.25  # a visit that would leave the others less of the first photo is left out
-# Matches in a small part of the view that also fit badly are a skyline, seen from somewhere else.
-LEAST_SPREAD, LEAST_FITTING = 0.5, 0.5
+# Matches in a small part of the view, and not in its foreground, are a skyline seen from somewhere else.
+# Either is enough: a step aside loses the foreground, and a view that is mostly sky has little spread.
+LEAST_SPREAD, LEAST_FOREGROUND = 0.5, 0.3
 NOT_ALIGNED = "could not be aligned with the first photo"
 TOO_LITTLE = "shows too little of the first photo"
 NO_PHOTO = "its photo is gone"
@@ -45,6 +48,7 @@ class Comparison:
     place: str  # its name
     view: str
     first: Shot  # the view's first photo, which need not be a frame
+    first_time: tuple[datetime | None, bool]  # and whether it is doubtful
     first_shares: dict[str, float] | None
     common: Array  # GRID: the points of the first photo that each visit with shares shows
     visits: list[Visit]  # oldest first
@@ -110,7 +114,8 @@ class _View:
             visits.append(Visit(frame, found[row][0], shares, "" if shares else left_out[row] or NO_PHOTO))
         first_shares = self._shares(self._fact, self._first, self._points[common], has_photo=True)
         place, name = frames[0].place or "", self._fact.value["name"]
-        return Comparison(place, name, self._first, first_shares, common.reshape(GRID), visits)
+        time = Times(self._frames.store.facts).of(self._first, {})
+        return Comparison(place, name, self._first, time, first_shares, common.reshape(GRID), visits)
 
     @cached_property
     def _features(self) -> Features:
@@ -120,7 +125,10 @@ class _View:
         def measure() -> list[list[float]]:
             first, visit = self._features, Features(image_of(self._frames.store, frame.shot, TRACKING_PIXELS))
             found = align(first, visit)
-            if found is None or (found.spread < LEAST_SPREAD and found.inliers.mean() < LEAST_FITTING):
+            if found is None:
+                return []
+            foreground = found.foreground(pose_of(self._frames.store, self._first), first.size)
+            if found.spread < LEAST_SPREAD and foreground < LEAST_FOREGROUND:
                 return []
             matrix = np.linalg.inv(found.second_from_first @ np.diag([*first.size, 1]))
             return list((matrix @ np.diag([*visit.size, 1])).tolist())

@@ -8,7 +8,6 @@ from firmware.frames.comparing import Comparison, compared_visits
 from firmware.frames.frame import UNKNOWN_CLASS, Frame
 from firmware.frames.selecting import Frames
 from firmware.frames.stills import Still, clock_time, evenly, on_the_clock, still_of_visit
-from firmware.frames.timekeeping import time_of
 from firmware.report.embedding import Photo, slider_of
 from firmware.report.privacy import Trim
 from firmware.teaching.listing import site_of
@@ -88,7 +87,8 @@ class Places:
 
     def _view(self, found: Comparison, trim: Trim, photos: int) -> View:
         first, hides = found.first, trim.hides
-        start = on_the_clock(time_of(self._frames.store.facts, first))
+        time, is_doubtful = found.first_time
+        start = None if is_doubtful else on_the_clock(time)
         later = [visit for visit in found.visits if visit.frame.shot["photo"] != first["photo"]]
         shown = [] if hides(first) else [visit for visit in later if not hides(visit.frame.shot)]
         stills = [still for still in map(still_of_visit, shown) if isinstance(still, Still)]

@@ -4,6 +4,7 @@ import pytest
 
 from drivers.simulated import SITES, World
 from vision.alignment import Features, align
+from vision.geometry import Pose
 
 
 @pytest.fixture(scope="module")
@@ -26,14 +27,15 @@ def test_a_known_warp_is_found_to_half_a_pixel_at_any_size_and_light(photos, see
     )
     assert abs(back - 0.5 - spots).max() < 0.5
     assert found.inliers.mean() > 0.9
-    restored = (found.overlaid(other, (640, 480)) - 20.0) * 2
-    assert abs(restored - photo)[60:-60, 60:-60].mean() < 5
 
 
-def test_overlap_is_a_share_of_the_first_photo(photos):
-    whole, half = Features(photos[0]), Features(photos[0][:, 160:480])
-    assert align(whole, half).overlap == pytest.approx(0.5, abs=0.03)
-    assert align(half, whole).overlap == 1
+def test_the_foreground_is_low_in_the_world_whichever_way_the_camera_is_held(photos):
+    snowed = photos[0].copy()
+    snowed[290:] = 230
+    for turns, pose in ((0, Pose()), (2, Pose.from_angles(0, 180))):
+        first, later = (Features(np.rot90(each, turns).copy()) for each in (photos[0], snowed))
+        assert align(first, first).foreground(pose, first.size) > 0.9
+        assert align(first, later).foreground(pose, first.size) < 0.1
 
 
 def test_other_scenes_mirrors_and_empty_photos_do_not_align(photos):

@@ -16,6 +16,7 @@ from firmware.frames.arrivals import Arrivals
 from firmware.frames.north import EARTH_RADIUS_M
 from firmware.frames.routes import routes
 from firmware.frames.selecting import Frames
+from firmware.report.privacy import Trim
 from firmware.teaching import naming
 from firmware.teaching.roles import USUAL_NAMES
 from store.fact import Draft
@@ -58,7 +59,10 @@ def ridden(lookback, monkeypatch):
                 parts = {
                     LABELS: {key: shares.get(name, 0.0) for key, name in names.items()},
                     FLAGS: more.get("flags", []),
-                    FOUND: {"sure": more.get("place") and id_for(PLACE, more["place"])},
+                    FOUND: {
+                        part: more.get(name) and id_for(PLACE, more[name])
+                        for part, name in (("sure", "place"), ("leaning", "leaning"))
+                    },
                 }
                 results.put(fact.id, results.stamps(), parts)
             return Frames(analyst, catch_up=False)
@@ -105,6 +109,26 @@ def test_a_place_lost_from_sight_for_a_moment_is_one_arrival(ridden):
         arrivals.add(frame)
     found = arrivals.found
     assert [(each.place, each.key, each.frames) for each in found] == [("gate", "a0", 3), ("gate", "a200", 1)]
+
+
+def test_neighbours_and_points_are_the_same_across_batches(ridden, monkeypatch):
+    monkeypatch.setattr("firmware.frames.selecting.PLACED_AT_ONCE", 2)
+    monkeypatch.setattr("firmware.frames.trail.POINTS_A_BLOCK", 4)
+    frames = ridden(
+        [(t, 10 * t, {}, {"place": "gate" if t == 4 else None, "leaning": "gate"}) for t in range(10)]
+    )
+    assert [frame.place for frame in frames] == [None, *["gate"] * 7, None, None]
+    (route,) = routes(frames)
+    assert [(each.key, each.time, each.position) for each in route.points] == [
+        (each.fact.key, each.time, each.position) for each in frames
+    ]
+
+
+def test_with_no_fix_a_frame_is_trimmed_by_its_time_or_the_fixes_around_it(ridden):
+    metres = [None, None, 0, None, 300, None, 600, 900, None, 1200, None, None]
+    frames = ridden([(100 * row, each, {}) for row, each in enumerate(metres)])
+    (trim := Trim(routes(frames), 200)).look_through(frames.store)
+    assert [row for row, frame in enumerate(frames) if frame.fact.id not in trim.frame_ids] == [4, 5, 6, 7]
 
 
 def test_a_taught_handlebar_is_left_out_of_real_labels(lookback, field, tmp_path):

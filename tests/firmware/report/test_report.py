@@ -1,4 +1,5 @@
 import base64
+import csv
 import io
 import re
 import shutil
@@ -9,17 +10,22 @@ import av
 import cv2
 import numpy as np
 import pytest
+from click.testing import CliRunner
 from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image
 
 from drivers.simulated.season import Autumn
+from firmware.cli import main
 from firmware.frames.trail import Point
 from firmware.report.cover import MOST_POINTS, binned
 from firmware.report.embedding import MOST_BYTES, embedded
 from firmware.report.privacy import Trim
 from firmware.report.walks import drawn
+from firmware.teaching.teacher import Teacher
 from firmware.upkeep.revisions import revision_of
+from store.records import VIEW
+from store.register import Register
 from store.store import Store
 from tests import estate
 from tests.firmware.conftest import Lookback
@@ -165,6 +171,46 @@ def test_a_timelapse_stands_still(made, which, count):
     assert ("Left out: 1 flagged" in said) == (which[0] == "--station")
     assert all(apart_px(first, each) < 1 for each in later)
     assert b"Secret" not in path.read_bytes()
+
+
+def test_a_timelapse_takes_its_days_its_rate_and_its_view(made, lookback):
+    def film(*words, exits=0):
+        words = ["--store", lookback.store, "timelapse", lookback.folder / "film.mp4", *words]
+        done = CliRunner().invoke(main, list(map(str, words)))
+        assert done.exit_code == exits, done.output
+        if exits:
+            return done.output
+        with av.open(str(words[3])) as video:
+            return (
+                video.streams[0].frames,
+                video.streams[0].average_rate,
+                done.output.partition("Left out: ")[2],
+            )
+
+    shutil.copytree(made.store, lookback.store)
+    with Store(lookback.store) as store:
+        first = next(each for each in store.facts.all(VIEW)).value["shots"][0]
+        image = np.array(Image.open(store.photos.path(first["photo"])))
+        for time in (datetime(2026, 9, 3, 15, tzinfo=UTC), None):
+            frame = estate.add(store, image, time)
+            Teacher(store).visit(frame, Register(store.facts, "place").find(PLACE), "north", learn=False)
+    assert film("--since", "2026-10-07", "--until", "2026-10-14", "--fps", 12) == (3, 12, "")
+    assert film("--place", PLACE, "--view", "NORTH") == (5, 1, "")
+    assert film("--place", PLACE, "--daily") == (3, 1, "1 with no trusted time.\n")
+    assert "It has: north" in film("--place", PLACE, "--view", "south", exits=1)
+    assert "needs 2 photos, and this has 1" in film("--since", "2026-10-15", exits=1)
+    assert "either --place" in film("--view", "north", exits=2)
+    assert STATION in film("--station", "elm", exits=1)
+
+
+def test_an_export_has_a_row_for_each_move_of_the_view(made):
+    frames = {row["frame_id"]: row for row in made.export()}
+    (shift,) = csv.DictReader((path := made.folder / "export/shifts.csv").read_text().splitlines())
+    assert (shift["station"], shift["time"][:10], shift["is_drift"]) == (STATION, "2026-10-06", "no")
+    assert shift["time"] == frames[shift["frame_id"]]["time"]
+    assert float(shift["moved_px"]) == pytest.approx(26, abs=1)
+    made.export("--until", "2026-10-05")
+    assert not path.exists()
 
 
 @given(st.integers(1, 10**6))
