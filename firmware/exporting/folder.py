@@ -24,6 +24,7 @@ from store.disk import make_folder, replacing, write_whole
 from store.drive import Drive
 from store.errors import BadFileError, LookbackError
 from store.formats.masks import CLASS_LIST
+from store.read_only import is_read_only
 from store.records import ERASURE
 from store.store import Store
 
@@ -146,8 +147,8 @@ class Folder:
 
 
 def _scratch_of(store: Store) -> Path:
-    """Among the derived data, which a read-only store has elsewhere. On a Pi, /tmp may be memory."""
-    return (store.facts.index.path.parents[1] if store.facts.is_read_only else store.folder) / "derived"
+    """On a Pi, the temporary folder may be memory."""
+    return Path(tempfile.gettempdir()) if is_read_only(store.folder) else store.folder / "derived"
 
 
 @contextmanager
