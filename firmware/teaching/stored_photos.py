@@ -15,7 +15,8 @@ class StoredPhotos:
         self._facts, self._photos = store.facts, store.photos
 
     def named(self, found: FoundVoc) -> Shot:
-        shots = list(self._by_name.get(name_key(found.mask.stem), {}).values())
+        facts = map(self._facts.index.fact, self._by_name.get(name_key(found.mask.stem), ()))
+        shots = list({shot["photo"]: shot for fact in facts for shot in shots_in(fact)}.values())
         if len(shots) != 1:
             cause = (
                 f"could belong to {len(shots)} stored photos"
@@ -37,10 +38,10 @@ class StoredPhotos:
         return next((shot for shot in shots if "moment" in shot), None)
 
     @cached_property
-    def _by_name(self) -> dict[str, dict[str, Shot]]:
-        named: dict[str, dict[str, Shot]] = {}
+    def _by_name(self) -> dict[str, list[str]]:
+        """Fact ids alone, as every frame is in it."""
+        named: dict[str, list[str]] = {}
         for kind in (FRAME, LESSON):
             for fact in self._facts.all(kind):
-                for shot in shots_in(fact):
-                    named.setdefault(name_key(PurePath(shot["source"]).stem), {})[shot["photo"]] = shot
+                named.setdefault(name_key(PurePath(shots_in(fact)[0]["source"]).stem), []).append(fact.id)
         return named

@@ -36,7 +36,7 @@ class _Guarded(io.BufferedReader):
             raise BadFileError(self._path, f"has more than the limit of {self._most_members} files")
         if len(data) > most_bytes:
             raise BadFileError(
-                self._path, f"its list of files is over the limit of {most_bytes // MEGABYTE} MB"
+                self._path, f"its list of files is over the limit of {most_bytes / MEGABYTE:g} MB"
             )
         return data
 

@@ -25,7 +25,9 @@ from drivers.devices import Exposure, Rig
 from firmware.cli import main
 from firmware.daemon.running import Daemon, every, on_schedule
 from firmware.daemon.space import is_full
+from firmware.exporting import Extras, write_export
 from firmware.feedback import Feedback
+from firmware.frames.selecting import Frames
 from firmware.settings import Settings
 from firmware.upkeep.backups import back_up
 from firmware.upkeep.bundling import write_bundle
@@ -149,6 +151,9 @@ def read_only(inputs, card):
     lookback(store, "backup", out / "backup")
     lookback(out / "restored", "restore", out / "backup")
     assert (out / "restored/facts.log").read_bytes() == (store / "facts.log").read_bytes()
+    with Store(store) as opened:
+        write_export(Frames(jobs.analyst(opened, Feedback())), out / "export", Extras(photos=True))
+    assert len(list(out.glob("export/**/*.jpg"))) == 3
     lookback(store, "bundle", out / "bundle")
     for name, source in (("a", store), ("b", out / "bundle")):
         assert "3 frame records" in lookback(out / name, "merge", source)
@@ -216,7 +221,7 @@ def pull(inputs, card, stride):
         (stick / "out").mkdir()
         _mount("--bind", stick, media)
         finished = False
-        with _pulling(media, moment) as syncs, suppress(OSError):
+        with _pulling(media, moment) as syncs, suppress(OSError, LookbackError):
             jobs.run("export", inputs, disk)
             finished = True
         if was_pulled := next(syncs) > moment:
