@@ -1,15 +1,16 @@
 """How well a fixed camera's moves are found and bad frames flagged, on real photos in made weather.
 
-OMP_NUM_THREADS=1 python bench/shifts.py DATA [FRAMES]
+OMP_NUM_THREADS=1 python bench/shifts.py DATA [--held-out]
 """
 
-import sys
+import argparse
 import tempfile
 import time
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -69,63 +70,81 @@ def cut(panorama: Image, heading_deg: float) -> Image:
     return cv2.remap(panorama, x * panorama.shape[1], y * panorama.shape[0], cv2.INTER_CUBIC)
 
 
-def turned(angles_deg: Array) -> Array:
-    """The homography, in shares, of a camera with a 60-degree lens that turns."""
-    lens = np.array([[0.866, 0, 0.5], [0, 0.866 * 4 / 3, 0.5], [0, 0, 1]])
-    return np.asarray(lens @ cv2.Rodrigues(np.radians(angles_deg))[0] @ np.linalg.inv(lens))
+def turned(angles_deg: Array, hfov_deg: float, zoom: float = 1.0) -> Array:
+    """The homography, in shares, of a camera that turns."""
+    focal = 0.5 / np.tan(np.radians(hfov_deg / 2))
+    lens, turn = np.array([[focal, 0, 0.5], [0, focal * 4 / 3, 0.5], [0, 0, 1]]), np.radians(angles_deg)
+    return np.asarray(lens @ np.diag([zoom, zoom, 1]) @ cv2.Rodrigues(turn)[0] @ np.linalg.inv(lens))
 
 
 def blotches(rng: np.random.Generator, cells: int) -> Array:
     return cv2.resize(rng.standard_normal((cells, cells), np.float32), SIZE, interpolation=cv2.INTER_CUBIC)
 
 
-def season(name: str, summer: Image, winter: Image, count: int, seed: int) -> None:
-    """Three knocks and a slow sag, while most of the scene turns, patch by patch, into another."""
-    rng, angles_deg = np.random.default_rng(seed), np.zeros(3)
-    knocks = {count // 4: [0, 0.25, 0], count // 2: [-1, 1, 1], 3 * count // 4: [2, -5, -3]}
+class Made(NamedTuple):
+    jpeg: bytes
+    truth: Array  # from the first frame, in shares
+    weather: str  # "knock" is clear too
+
+
+def made_season(summer: Image, count: int, seed: int) -> Iterator[Made]:
+    """Three knocks and a slow sag, each any way, while most of the scene turns into another, by patches."""
+    rng, winter = np.random.default_rng(seed), np.ascontiguousarray(summer[:, ::-1])
+    ways = rng.standard_normal((4, 3))
+    *sizes_deg, sag_deg = ways / np.linalg.norm(ways, axis=1, keepdims=True) * [[0.3], [1.7], [6], [0.5]]
+    knocks = dict(zip((count // 4, count // 2, 3 * count // 4), sizes_deg, strict=True))
+    hfov_deg, refocused = rng.uniform(45, 90), 1.01 if seed % 3 == 2 else 1
     changes_at, sways = blotches(rng, 8), (blotches(rng, 5) > 0.4)[..., None]
-    truths, weathers, start = [], [], datetime(2026, 3, 1, tzinfo=UTC)
-    pixels = np.array([[640, 0, -0.5], [0, 480, -0.5], [0, 0, 1]])
+    pixels, angles_deg = np.array([[640, 0, -0.5], [0, 480, -0.5], [0, 0, 1]]), np.zeros(3)
+    for number in range(count):
+        angles_deg += knocks.get(number, 0) + sag_deg / count * (number > 0)
+        weather = rng.choice(["clear", "fog", "night", "stray"], p=[0.85, 0.05, 0.05, 0.05])
+        weather = "knock" if number in knocks else weather if number > 2 else "clear"
+        truth = turned(angles_deg, hfov_deg, refocused if number >= count // 2 else 1)
+        aim = pixels @ turned(rng.normal(0, 2, 3) * (weather == "stray"), hfov_deg) @ truth
+        one, other = (
+            cv2.warpPerspective(each, aim @ middle_of(each), SIZE, borderMode=cv2.BORDER_REPLICATE)
+            for each in (summer, winter)
+        )
+        fixed = cv2.warpPerspective(changes_at, aim @ np.linalg.inv(pixels), SIZE)
+        image = np.where((fixed < 3.5 * number / count - 2.5)[..., None], other, one)
+        image = sample(image, GRID + np.dstack([blotches(rng, 12), blotches(rng, 12)]) * 2 * sways)
+        light = (1 - 0.45 * (blotches(rng, 10) > 0.6)) * rng.uniform(0.7, 1.1)
+        lit = image * cv2.blur(light.astype(np.float32), (5, 5))[..., None]
+        lit = {"fog": lit * 0.3 + 130, "night": lit * 0.08}.get(weather, lit)
+        yield Made(simplejpeg.encode_jpeg(noisy(lit, rng)), truth, str(weather))
+
+
+def add_frame(store: Store, station: str, jpeg: bytes, hour: int) -> str:
+    photo, taken = store.photos.put(jpeg), datetime(2026, 3, 1, tzinfo=UTC) + timedelta(hours=hour)
+    shot = {"photo": photo, "source": station, "station": station, "taken": taken.isoformat()}
+    return store.facts.commit([Draft(FRAME, photo, shot)])[0].id
+
+
+def season(name: str, made: list[Made]) -> list[float]:
+    """Prints how it went, and gives the error of each clear frame's view."""
     with tempfile.TemporaryDirectory() as folder, Store(Path(folder) / "store") as store:
         analyst, ids, costs_s = analyst_of(store, "paper"), [], []
-        for number in range(count):
-            angles_deg += np.add(knocks.get(number, 0), [0.4 / count, 0, 0])
-            truths.append(turned(angles_deg))
-            weather = rng.choice(["clear", "fog", "night", "stray"], p=[0.85, 0.05, 0.05, 0.05])
-            weathers.append(weather if number > 2 and number not in knocks else "clear")
-            aim = (
-                pixels @ (turned(rng.normal(0, 2, 3)) if weathers[-1] == "stray" else np.eye(3)) @ truths[-1]
-            )
-            one, other = (
-                cv2.warpPerspective(each, aim @ middle_of(each), SIZE, borderMode=cv2.BORDER_REPLICATE)
-                for each in (summer, winter)
-            )
-            fixed = cv2.warpPerspective(changes_at, aim @ np.linalg.inv(pixels), SIZE)
-            image = np.where((fixed < 3.5 * number / count - 2.5)[..., None], other, one)
-            wind = np.dstack([blotches(rng, 12), blotches(rng, 12)]) * 2 * sways
-            image = sample(image, GRID + wind)
-            light = (1 - 0.45 * (blotches(rng, 10) > 0.6)) * rng.uniform(0.7, 1.1)
-            lit = image * cv2.blur(light.astype(np.float32), (5, 5))[..., None]
-            lit = {"fog": lit * 0.3 + 130, "night": lit * 0.08}.get(weathers[-1], lit)
-            photo = store.photos.put(simplejpeg.encode_jpeg(noisy(lit, rng)))
-            taken = (start + timedelta(hours=number)).isoformat()
-            shot = {"photo": photo, "source": name, "station": name, "taken": taken}
-            ids.append(store.facts.commit([Draft(FRAME, photo, shot)])[0].id)
+        for number, each in enumerate(made):
+            ids.append(add_frame(store, name, each.jpeg, number))
             start_s = time.process_time()
             found = track(analyst, name)
             costs_s.append(time.process_time() - start_s)
-        clear = [number for number in range(count) if weathers[number] == "clear"]
-        kept = [number for number in clear if not found.flags_of(ids[number])]
-        aims = {number: found.views[found.view_of(ids[number])].from_reference for number in kept}
-        errors_px = [np.inf if aim is None else apart_px(aim, truths[number]) for number, aim in aims.items()]
+        knocks = {number for number, each in enumerate(made) if each.weather == "knock"}
+        clear = {number for number, each in enumerate(made) if each.weather == "clear"} | knocks
+        kept = {number for number, each in enumerate(ids) if not found.flags_of(each)}
+        aims = {number: found.views[found.view_of(ids[number])].from_reference for number in kept & clear}
+        errors_px = [np.inf if aim is None else apart_px(aim, made[n].truth) for n, aim in aims.items()]
         moves = {ids.index(view.first.id) for view in found.views[1:] if not view.is_drift}
-        missed = [each for n, each in enumerate(weathers) if each != "clear" and not found.flags_of(ids[n])]
         print(
-            f"{name}: knocks dated {len(moves & set(knocks))}/3, false {len(moves - set(knocks))};",
+            f"{name}: knocks dated {len(moves & knocks)}/3, false {len(moves - knocks)};",
             f"error median {np.median(errors_px):.2f}, worst {max(errors_px):.2f} px;",
-            f"clear kept {len(kept)}/{len(clear)}; bad unflagged {len(missed)}/{count - len(clear)};",
-            f"{len(needed_photos(found))} photos needed; a call {np.median(costs_s) * 1000:.1f} ms",
+            f"clear kept {len(aims)}/{len(clear)};",
+            f"bad unflagged {len(kept - clear)}/{len(ids) - len(clear)};",
+            f"{len(found.views)} views; {len(needed_photos(found))} photos needed;",
+            f"a call {np.median(costs_s) * 1000:.1f} ms",
         )
+    return errors_px
 
 
 def middle_of(source: Image) -> Array:
@@ -134,16 +153,31 @@ def middle_of(source: Image) -> Array:
     return np.array([[1 / (0.7 * width), 0, -0.15 / 0.7], [0, 1 / (0.7 * height), -0.15 / 0.7], [0, 0, 1]])
 
 
-def main(data: Path, count: int) -> None:
-    cv2.setNumThreads(1)
-    flags(data)
+def sources(data: Path, held_out: bool) -> Iterator[tuple[str, Image]]:
+    """The photos that the thresholds were set on, or others."""
     panorama = decode((data / "panorama.jpg").read_bytes(), 1 << 30)[0]
-    sources = {f"panorama at {each}": cut(panorama, each) for each in (0, 120)}
-    for path in sorted(data.glob("street/*.jpg"))[::4]:
-        sources[f"street {path.stem}"] = decode(path.read_bytes(), 960 * 720)[0]
-    for seed, (name, source) in enumerate(sources.items()):
-        season(name, source, np.ascontiguousarray(source[:, ::-1]), count, seed)
+    for heading_deg in (60, 180, 300) if held_out else (0, 120, 240):
+        yield f"panorama at {heading_deg}", cut(panorama, heading_deg)
+    street = sorted(data.glob("street/*.jpg"))
+    others = [*street[1::2], *data.glob("places/sites/*-00.jpg")]
+    for path in sorted(others) if held_out else street[::2]:
+        yield f"{path.parent.name} {path.stem}", decode(path.read_bytes(), 960 * 720)[0]
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path)
+    parser.add_argument("--frames", type=int, default=80)
+    parser.add_argument("--held-out", action="store_true", help="photos and seeds that nothing was tuned on")
+    options, errors_px = parser.parse_args(), []
+    cv2.setNumThreads(1)
+    flags(options.data)
+    for seed, (name, source) in enumerate(sources(options.data, options.held_out), 100 * options.held_out):
+        errors_px += season(name, list(made_season(source, options.frames, seed)))
+    median, most, worst = np.percentile(errors_px, [50, 99, 100])
+    over = f"{sum(each > 1 for each in errors_px)} of {len(errors_px)} over 1 px"
+    print(f"all: median {median:.2f}, 99% within {most:.2f}, worst {worst:.2f} px; {over}")
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]), int(sys.argv[2]) if len(sys.argv) > 2 else 100)
+    main()

@@ -3,40 +3,42 @@
 Homographies are in shares of width and height, and take the earlier picture to the later.
 """
 
+from collections.abc import Sequence
 from functools import cached_property
 from typing import NamedTuple
 
 import cv2
 import numpy as np
 
-from vision.alignment import LEAST_LIKENESS, Features, align, followed, levelled, likeness, moved, warped
+from vision.alignment import LEAST_LIKENESS, WINDOW_PX, Features, align, followed, levelled, moved, warped
 from vision.arrays import Array, Image
 from vision.flow import length, pixel_grid
+from vision.turn_fit import fitted
 
 SIZE = 320, 240  # lengths here are at this size, but for `apart_px`
 STATED_SIZE = 640, 480
-CORNERS = 160
+CORNERS = 300
+FIRST_CORNERS, PLENTY_SHARE, STILL_PX = 80, 0.7, 0.4  # if so many of the best stayed, the rest are spared
 BANNER_PX = 20  # cameras print the date along the top or the bottom, and that never moves
 EDGE_PX = 8
 LEAST_TRACKS = 12
 LEAST_CELLS = 5  # of 6 x 6
 NEAR_PX = 1.0
-FIT_PX = 0.4
 LEAST_NEAR_SHARE = 0.25  # of the tracks: so many that stayed outweigh any cloud or shadow that went on
 CELL_PX = 20
+PALE_LEVEL, PALE_OF_BRIGHTEST = 100, 0.55
 
 _PIXELS_FROM_SHARES = np.array([[SIZE[0], 0, -0.5], [0, SIZE[1], -0.5], [0, 0, 1]])
 _SHARES_FROM_PIXELS = np.linalg.inv(_PIXELS_FROM_SHARES)
-_HALF = SIZE[0] / 2
-_PIXELS_FROM_CENTRED = np.array([[_HALF, 0, _HALF], [0, _HALF, SIZE[1] / 2], [0, 0, 1]])
 _PROBES = (pixel_grid((5, 5)).reshape(-1, 2) + 0.5) / 5
-# Slides and roll are free. Zoom, stretch and perspective must earn their place, as half a view may be sky.
-_RIDGE = np.diag([1e-6, 1e-6, 1e-6, 0.5, 0.5, 0.5, 0.2, 0.2])
+_WINDOW = pixel_grid((WINDOW_PX, WINDOW_PX)).reshape(-1, 2).T.copy() - WINDOW_PX // 2
 
 
 class Fit(NamedTuple):
     homography: Array
     share: float  # of the earlier picture's corners that bear it out
+    starts: Array  # (n, 2), in shares: all the corners that were found
+    ends: Array
 
 
 class Picture:
@@ -52,8 +54,12 @@ class Picture:
     def corners(self) -> Array:
         allowed = np.zeros_like(self.grey)
         allowed[BANNER_PX:-BANNER_PX, EDGE_PX:-EDGE_PX] = 1
-        found = cv2.goodFeaturesToTrack(self.detail, CORNERS, 0.03, 11, mask=allowed, blockSize=7)
+        found = cv2.goodFeaturesToTrack(self.detail, CORNERS, 0.03, 8, mask=allowed, blockSize=7)
         return np.empty((0, 2), np.float32) if found is None else found[:, 0]
+
+    @cached_property
+    def patches(self) -> Array:
+        return _patches(self.detail, self.corners)
 
     @cached_property
     def features(self) -> Features:
@@ -68,7 +74,17 @@ class Picture:
             cv2.resize(each.astype(np.float32), cells, interpolation=cv2.INTER_AREA)
             for each in (cv2.absdiff(grey, cv2.blur(grey, (9, 9))), grey)
         )
-        return float(np.percentile(detail / (light + 10), 90))
+        contrasts = np.sort(detail / (light + 10), axis=None)
+        return float(contrasts[len(contrasts) * 9 // 10])
+
+    @cached_property
+    def paleness(self) -> float:
+        """The share of the lower half that is bright, and white or bluish, as snow and fog are."""
+        small = cv2.resize(self._image, (80, 60), interpolation=cv2.INTER_NEAREST)
+        brightest = np.sort(small[..., 1], axis=None, kind="stable")[small[..., 1].size * 19 // 20]
+        red, green, blue = small[30:].transpose(2, 0, 1)
+        is_white = (blue > 0.92 * np.maximum(red, green)) & (red > 0.65 * blue)
+        return float((is_white & (green > max(PALE_LEVEL, PALE_OF_BRIGHTEST * brightest))).mean())
 
 
 def apart_px(one: Array, other: Array) -> float:
@@ -76,32 +92,35 @@ def apart_px(one: Array, other: Array) -> float:
     return float(length((moved(other @ np.linalg.inv(one), _PROBES) - _PROBES) * STATED_SIZE).mean())
 
 
-def follow(earlier: Picture, later: Picture, guess: Array, levels: int = 0) -> Fit | None:
+def follow(earlier: Picture, later: Picture, guess: Array) -> Fit | None:
     """Track corners from a guess. None if too few are found, or all in one spot.
 
-    With no coarser levels it reaches about 3 pixels, and broad shadows cannot lead it astray.
+    It reaches about 3 pixels. With coarser levels, broad shadows would lead it astray.
     """
-    homography, starts, one = (
-        _PIXELS_FROM_SHARES @ guess @ _SHARES_FROM_PIXELS,
-        earlier.corners,
-        earlier.detail,
-    )
-    if len(starts) < LEAST_TRACKS:
+    if len(earlier.corners) < LEAST_TRACKS:
         return None
+    homography = _PIXELS_FROM_SHARES @ guess @ _SHARES_FROM_PIXELS
     other = warped(later.detail, homography, SIZE)
-    ends = followed(one, other, starts, levels)
-    found = likeness(one, other, starts, ends) > LEAST_LIKENESS
-    starts, ends = starts[found].astype(float), ends[found].astype(float)
+    starts, ends = _tracks(earlier, other, slice(FIRST_CORNERS))
+    sought = min(len(earlier.corners), FIRST_CORNERS)
+    if sought < len(earlier.corners) and (length(ends - starts) < STILL_PX).sum() < PLENTY_SHARE * sought:
+        more = _tracks(earlier, other, slice(FIRST_CORNERS, None))
+        starts, ends, sought = np.vstack([starts, more[0]]), np.vstack([ends, more[1]]), len(earlier.corners)
     agree = length(ends - starts) < NEAR_PX
-    if agree.sum() < LEAST_NEAR_SHARE * len(agree) or not _is_enough(starts[agree]):
-        if not _is_enough(starts):
+    if agree.sum() < LEAST_NEAR_SHARE * len(agree) or not _is_enough(starts[agree] / SIZE):
+        if not _is_enough(starts / SIZE):
             return None
         agree = cv2.estimateAffine2D(starts, ends, ransacReprojThreshold=1.5, maxIters=200)[1].ravel() > 0
-    correction, agree = _fitted(starts, ends, agree)
-    if not _is_enough(starts[agree]):
-        return None
-    whole = _SHARES_FROM_PIXELS @ homography @ correction @ _PIXELS_FROM_SHARES
-    return Fit(whole / whole[2, 2], float(agree.sum() / len(found)))
+    starts, ends = moved(_SHARES_FROM_PIXELS, starts), moved(_SHARES_FROM_PIXELS @ homography, ends)
+    whole, agree = fitted(guess, starts, ends, agree)
+    return Fit(whole, float(agree.sum() / sought), starts, ends) if _is_enough(starts[agree]) else None
+
+
+def pooled(fits: Sequence[tuple[Fit, Array]], guess: Array) -> Array:
+    """One homography from the tracks of several earlier pictures, each with what lays it on a common one."""
+    starts = np.concatenate([moved(to_common, fit.starts) for fit, to_common in fits])
+    ends = np.concatenate([fit.ends for fit, _ in fits])
+    return fitted(guess, starts, ends, length((moved(guess, starts) - ends) * SIZE) < NEAR_PX)[0]
 
 
 def search(earlier: Picture, later: Picture) -> Fit | None:
@@ -113,27 +132,20 @@ def search(earlier: Picture, later: Picture) -> Fit | None:
     return fit and (follow(earlier, later, fit.homography) or fit)
 
 
+def _tracks(earlier: Picture, other: Array, which: slice) -> tuple[Array, Array]:
+    starts = earlier.corners[which]
+    ends = followed(earlier.detail, other, starts, 0)
+    found = np.einsum("ij,ij->i", earlier.patches[which], _patches(other, ends)) > LEAST_LIKENESS
+    return starts[found].astype(float), ends[found].astype(float)
+
+
 def _is_enough(points: Array) -> bool:
-    return len(points) >= LEAST_TRACKS and len(set((points / SIZE * 6).astype(int) @ [1, 6])) >= LEAST_CELLS
+    return len(points) >= LEAST_TRACKS and len(set((points * 6).astype(int) @ [1, 6])) >= LEAST_CELLS
 
 
-def _fitted(starts: Array, ends: Array, agree: Array) -> tuple[Array, Array]:
-    """The homography, near the identity, of the tracks that agree; and all the tracks that it fits."""
-    (x, y), (to_x, to_y) = (moved(np.linalg.inv(_PIXELS_FROM_CENTRED), each).T for each in (starts, ends))
-    one, none = np.ones_like(x), np.zeros_like(x)
-    terms = np.array(
-        [[one, none, -y, x, x, y, x * to_x, y * to_x], [none, one, x, y, -y, x, x * to_y, y * to_y]]
-    ).transpose(2, 0, 1)
-    flow_px, weights = ends - starts, agree.astype(float)
-    for _ in range(6):
-        weighted = (terms * weights[:, None, None]).reshape(-1, 8).T
-        amounts = np.linalg.solve(weighted @ terms.reshape(-1, 8) + _RIDGE, weighted @ flow_px.ravel())
-        misfit_px = length(terms @ amounts - flow_px)
-        weights = (misfit_px < NEAR_PX) / (1 + (2 * misfit_px / FIT_PX) ** 2)
-    right, down, roll, zoom, stretch, shear, pan, tilt = amounts / _HALF
-    centred = [
-        [1 + zoom + stretch, shear - roll, right],
-        [shear + roll, 1 + zoom - stretch, down],
-        [-pan, -tilt, 1],
-    ]
-    return _PIXELS_FROM_CENTRED @ centred @ np.linalg.inv(_PIXELS_FROM_CENTRED), misfit_px < FIT_PX
+def _patches(detail: Array, points: Array) -> Array:
+    """What surrounds each point, as a row of length 1: the product of two is their correlation."""
+    x, y = (points[:, axis, None] + _WINDOW[axis] for axis in (0, 1))
+    rows = cv2.remap(detail, x, y, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE) - np.float32(128)
+    patches: Array = rows / np.sqrt(np.einsum("ij,ij->i", rows, rows) + 1)[:, None]
+    return patches

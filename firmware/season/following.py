@@ -3,6 +3,7 @@
 All here is plain JSON, so that it can be put away after any frame and taken up again.
 """
 
+from itertools import takewhile
 from typing import TypedDict
 
 import numpy as np
@@ -12,14 +13,15 @@ from vision.fixed_view import apart_px
 Matrix = list[list[float]]
 IDENTITY: Matrix = np.eye(3).tolist()
 
-SAME_PX = 0.7  # lengths are at 640x480
+SAME_PX = 0.5  # lengths are at 640x480
 AGREE_PX = 1.0
 SMALL_PX = 3.0  # a frame so near its view is no stray, and such a move needs more frames
 FRAMES_FOR_MOVE, FRAMES_FOR_SMALL = 3, 5
 UNKNOWN_FOR_S = 24 * 3600  # longer than a night
+SNOW_PALENESS, SNOW_PALER_BY = 0.6, 0.2
 MOST_RUNS = 4
 MOST_KEYFRAMES = 10
-WEAK_SHARE = 0.3  # of a keyframe's corners
+WEAK_SHARE = 0.2  # of a keyframe's corners
 KEYFRAME_GAP = 4  # frames between keyframes, whose photos can never be pruned
 
 
@@ -35,6 +37,7 @@ class Seen(TypedDict, total=False):
 
     flags: list[str]
     clearness: float
+    paleness: float
     against: str  # the frame that it was measured against; itself, if it is like no other
     step: Matrix  # from that frame's photo
     share: float  # of that frame's corners that were found
@@ -51,11 +54,12 @@ class Run(TypedDict):
     """Frames that agree with each other and not with the view. Once there are enough, it is a view."""
 
     start: int  # how many frames came before its first
-    start_s: float | None
+    bare_since_s: float | None  # when its frames began to come with no fog or snow between them
     frames: list[str]  # the first few
     aims: list[Aim]  # of the last few
     before: str  # the last frame seen in the view before
     is_drift: bool
+    start_s: float | None
     clearness: float
 
 
@@ -65,6 +69,7 @@ class Settled(TypedDict):
     aim: Aim
     before: str | None
     is_drift: bool
+    is_inferred: bool  # only from a day of another scene: no move was measured, by the picture or the IMU
 
 
 class Course(TypedDict):
@@ -75,6 +80,8 @@ class Course(TypedDict):
     keyframe_at: int  # the count when the last was made
     runs: list[Run]
     accepted: list[int]  # the starts of runs that proved to be no strays
+    hidden: list[tuple[int, int]]  # spans of frames that passed for a view, until the old one came back
+    paleness: float  # the least that the view has shown
     needed: list[str]  # the frames whose photos a rebuild reads
     last: tuple[str, Aim] | None  # the last frame seen in its view
 
@@ -92,7 +99,17 @@ class Step(TypedDict):
 
 def new_course() -> Course:
     return Course(
-        count=0, clear=0, views=[], keyframes=[], keyframe_at=0, runs=[], accepted=[], needed=[], last=None
+        count=0,
+        clear=0,
+        views=[],
+        keyframes=[],
+        keyframe_at=0,
+        runs=[],
+        accepted=[],
+        hidden=[],
+        paleness=1.0,
+        needed=[],
+        last=None,
     )
 
 
@@ -100,6 +117,17 @@ def between_px(one: Aim, other: Aim) -> float:
     if one["origin"] != other["origin"]:
         return np.inf
     return apart_px(np.array(one["matrix"]), np.array(other["matrix"]))
+
+
+def is_whitened(course: Course, paleness: float) -> bool:
+    """Whether snow or fog could be why the view is not to be seen."""
+    return paleness > min(SNOW_PALENESS, course["paleness"] + SNOW_PALER_BY)
+
+
+def wait_for_clearing(course: Course) -> None:
+    """While the days are white, lamplit nights that match each other prove nothing either."""
+    for run in course["runs"]:
+        run["bare_since_s"] = None
 
 
 def advance(course: Course, step: Step) -> int | None:
@@ -110,6 +138,7 @@ def advance(course: Course, step: Step) -> int | None:
             keyframe["used"] = course["count"]
     if course["last"] is None:
         _begin(course, course["count"], frame, seen["clearness"])
+        course["paleness"] = seen["paleness"]
         return None
     off_px = between_px(course["views"][-1]["aim"], aim)
     is_due = seen["share"] < WEAK_SHARE and course["count"] >= course["keyframe_at"] + KEYFRAME_GAP
@@ -118,6 +147,7 @@ def advance(course: Course, step: Step) -> int | None:
     if off_px < SAME_PX:
         course["last"], course["runs"] = (frame, aim), []
         course["clear"] += 1
+        course["paleness"] = min(course["paleness"], seen["paleness"])
         return None
 
     run = next((each for each in course["runs"] if between_px(each["aims"][-1], aim) < AGREE_PX), None)
@@ -125,6 +155,7 @@ def advance(course: Course, step: Step) -> int | None:
         run = Run(
             start=course["count"],
             start_s=step["time_s"],
+            bare_since_s=None,
             frames=[],
             aims=[],
             before=course["last"][0],
@@ -135,6 +166,10 @@ def advance(course: Course, step: Step) -> int | None:
         course["runs"] = [*best[: MOST_RUNS - 1], run]
     run["frames"] = [*run["frames"], frame][:FRAMES_FOR_SMALL]
     run["aims"] = [*run["aims"], aim][-FRAMES_FOR_SMALL:]
+    if is_whitened(course, seen["paleness"]):
+        wait_for_clearing(course)
+    elif run["bare_since_s"] is None:
+        run["bare_since_s"] = step["time_s"] or 0.0
     if len(run["frames"]) >= (FRAMES_FOR_SMALL if off_px < SMALL_PX else FRAMES_FOR_MOVE):
         _weigh(course, run, step)
     return None if off_px < SMALL_PX else run["start"]
@@ -145,15 +180,19 @@ def _weigh(course: Course, run: Run, step: Step) -> None:
     if aim["origin"] != first:
         middle = np.median([each["matrix"] for each in run["aims"]], axis=0).tolist()
         _settle(course, run, Aim(origin=aim["origin"], matrix=middle))
+        _take_back(course)
     elif course["clear"] < FRAMES_FOR_MOVE and len(course["views"]) == 1:
         # Nothing bore the first frame out: it was taken while the camera was being put up.
         _begin(course, run["start"], first, run["clearness"])
-    elif step["has_turned"] or _has_lasted(run, step):
-        if step["has_turned"] is False:  # the same view, changed past knowing, as by deep snow
-            aim = course["views"][-1]["aim"]
-        else:
-            _settle(course, run, aim := Aim(origin=first, matrix=IDENTITY))
+        course["paleness"] = step["seen"]["paleness"]
+    elif step["has_turned"] is False and _has_lasted(run["start_s"], step):
+        # The same view, changed past knowing, as by deep snow.
+        _add_keyframe(course, first, aim := course["views"][-1]["aim"], run["clearness"])
+    elif step["has_turned"] or (run["bare_since_s"] is not None and _has_lasted(run["bare_since_s"], step)):
+        _settle(course, run, aim := Aim(origin=first, matrix=IDENTITY))
         _add_keyframe(course, first, aim, run["clearness"])
+        course["views"][-1]["is_inferred"] = not step["has_turned"]
+        course["paleness"] = step["seen"]["paleness"]
     else:
         return
     course["last"], course["runs"] = (step["frame"], aim), []
@@ -162,14 +201,25 @@ def _weigh(course: Course, run: Run, step: Step) -> None:
     course["needed"] += run["frames"][: 1 if run["is_drift"] else None]
 
 
-def _has_lasted(run: Run, step: Step) -> bool:
-    start_s, time_s = run["start_s"], step["time_s"]
-    return start_s is None or time_s is None or time_s - start_s >= UNKNOWN_FOR_S
+def _has_lasted(since_s: float | None, step: Step) -> bool:
+    return since_s is None or step["time_s"] is None or step["time_s"] - since_s >= UNKNOWN_FOR_S
+
+
+def _take_back(course: Course) -> None:
+    """No camera is turned away and back to the pixel: something stood before it, and it never moved."""
+    *earlier, back = course["views"]
+    lost = list(takewhile(lambda each: each["is_inferred"], reversed(earlier)))
+    if lost and (off_px := between_px(earlier[-len(lost) - 1]["aim"], back["aim"])) < SMALL_PX:
+        course["hidden"].append((lost[-1]["start"], back["start"]))
+        back["is_drift"], back["before"] = True, lost[-1]["before"]
+        course["views"] = earlier[: -len(lost)] + ([back] if off_px >= SAME_PX else [])
 
 
 def _begin(course: Course, start: int, frame: str, clearness: float) -> None:
     aim = Aim(origin=frame, matrix=IDENTITY)
-    course["views"] = [Settled(start=start, first=frame, aim=aim, before=None, is_drift=False)]
+    course["views"] = [
+        Settled(start=start, first=frame, aim=aim, before=None, is_drift=False, is_inferred=False)
+    ]
     course["keyframes"], course["last"], course["clear"] = [], (frame, aim), 1
     _add_keyframe(course, frame, aim, clearness)
 
@@ -182,6 +232,7 @@ def _settle(course: Course, run: Run, aim: Aim) -> None:
             aim=aim,
             before=run["before"],
             is_drift=run["is_drift"],
+            is_inferred=False,
         )
     )
 

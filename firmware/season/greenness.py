@@ -110,6 +110,9 @@ def _measured(
         if pruned := kept_of(store.facts, frame):
             yield entry, frame, pruned.get("greenness") or {}
             continue
+        if shifts.STRAY in timeline.track.flags_of(entry.id):  # its regions may lie on anything
+            yield entry, frame, {}
+            continue
         stamps = {each: stencil.stamp for each in regions if (stencil := each.stencil_for(entry.id))}
         key = f"{GREENNESS}/{entry.id}"
         known = json.loads(store.derived.get(key, VERSION) or "{}")

@@ -1,7 +1,7 @@
 """A fixed camera's course, kept among the derived data and brought up to date with its frames."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from datetime import UTC
 from typing import Any, TypedDict
@@ -10,13 +10,14 @@ import numpy as np
 
 from firmware.feedback import Feedback
 from firmware.frames.selecting import in_time_order, when
-from firmware.season.following import Aim, Course, Seen, Step, advance, new_course
+from firmware.season.following import Aim, Course, Seen, Step, advance, new_course, wait_for_clearing
 from firmware.season.measuring import Measurer, has_turned
 from firmware.season.stations import frames_of
 from store.checksum import digest, to_json
 from store.fact import Fact
 from store.records import CLOCK, DELETION, FRAME, MEND, PRUNED, STATION, TRACKED, names_in, station_key
 from store.store import Store
+from vision.quality import FOGGED
 from vision.versions import FLAGS_VERSION, SHIFTS_VERSION
 
 UNREADABLE = "unreadable"
@@ -38,13 +39,31 @@ class Progress(TypedDict):
     unread: dict[str, int]  # photos that could not be read, and when each file was last written
 
 
+def keys_about(store: Store, frames: Sequence[Fact]) -> list[str]:
+    """The derived keys that hold anything measured of these frames, for `purge` to drop."""
+    keys, most = [], store.facts.count(FRAME) + store.facts.count(DELETION)
+    for name in {each.value["station"] for each in frames if "station" in each.value}:
+        ids = {each.id for each in frames if each.value.get("station") == name}
+        ledger = Ledger(store, name)
+        counts = range(CHECKPOINT_EVERY, most + 1, CHECKPOINT_EVERY)
+        for each in ["head", *(f"checkpoint/{count}" for count in counts)]:
+            kept = store.derived.get(key := ledger.key(each), ledger.stamp)
+            if kept is None or not ids.isdisjoint(kept.decode().split('"')):
+                keys.append(key)
+        keys += map(ledger.key, ids)
+    return keys
+
+
 class Ledger:
     def __init__(self, store: Store, station_name: str) -> None:
         self._store, self._name, self._key = store, station_name, station_key(station_name)
         self._summary = store.facts.index.summary()
-        self._stamp = digest(SHIFTS_VERSION, FLAGS_VERSION, self._summary.digests.get(MEND, 0))
+        self.stamp = digest(SHIFTS_VERSION, FLAGS_VERSION, self._summary.digests.get(MEND, 0))
         self._unsaved: dict[str, Any] = {}
         self._head = self._get("head")
+
+    def key(self, name: str) -> str:
+        return f"shift/{self._key}/{name}"
 
     def entry(self, frame_id: str) -> Entry | None:
         entry: Entry | None = self._get(frame_id)
@@ -139,6 +158,8 @@ class Ledger:
                 has_turned=turned,
             )
             entry["run"] = advance(course, step)
+        elif FOGGED in seen["flags"]:
+            wait_for_clearing(course)
         course["count"] += 1
         progress["chain"], progress["newest"] = self._chained(progress["chain"], frame), frame.id
         self._unsaved[frame.id] = entry
@@ -183,11 +204,11 @@ class Ledger:
     def _get(self, name: str) -> Any:
         if name in self._unsaved:
             return self._unsaved[name]
-        stored = self._store.derived.get(f"shift/{self._key}/{name}", self._stamp)
+        stored = self._store.derived.get(self.key(name), self.stamp)
         return stored and json.loads(stored)
 
     def _save(self, more: dict[str, Any]) -> None:
         values, self._unsaved = self._unsaved | more, {}
         self._store.derived.put(
-            (f"shift/{self._key}/{name}", self._stamp, to_json(value)) for name, value in values.items()
+            (self.key(name), self.stamp, to_json(value)) for name, value in values.items()
         )

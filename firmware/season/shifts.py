@@ -75,10 +75,10 @@ class Track:
             return [STRAY]
         if flags := entry["seen"]["flags"]:
             return flags
-        is_early = not self._starts or entry["number"] < self._starts[0]
-        return (
-            [STRAY] if is_early or (entry["run"] is not None and entry["run"] not in self._accepted) else []
-        )
+        number, run = entry["number"], entry["run"]
+        is_early = not self._starts or number < self._starts[0]
+        is_hidden = any(start <= number < end for start, end in self.course["hidden"])
+        return [STRAY] if is_early or is_hidden or (run is not None and run not in self._accepted) else []
 
 
 def track(analyst: Analyst, station_name: str) -> Track:
