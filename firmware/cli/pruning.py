@@ -45,10 +45,12 @@ def prune(
       lookback prune --keep-free 2000
     """
     from firmware.upkeep import pruning
+    from store.mapped import few_pages_mapped
 
     if not (before or per_day or keep_free):
         raise click.UsageError("say what to prune, with --before, --per-day or --keep-free")
     analyst = session.analyst()
+    click.get_current_context().with_resource(few_pages_mapped(session.store))
     rule = pruning.Rule(before.date() if before else None, per_day or 0, keep_free and keep_free * MB)
     plan = pruning.plan(analyst, rule)
     for why, count in plan.spared.items():
