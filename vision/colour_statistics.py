@@ -8,6 +8,7 @@ import numpy as np
 from vision.arrays import Array, Image
 
 _LEVELS = np.arange(256)
+_ONE_AND_LEVEL = np.column_stack([np.ones(256), _LEVELS])
 _EXACT_COUNT = 1 << 24  # OpenCV returns counts as float32
 
 
@@ -27,21 +28,22 @@ def colour_statistics(image: Image, inside: Array, shares: Array) -> ColourStati
     left, top, width, height = cv2.boundingRect(mask)
     if not width:
         return None
-    joint = np.zeros((3, 256, 256))
+    counts, products = np.zeros((3, 256)), np.zeros(3)
     for row in range(top, top + height, rows := _EXACT_COUNT // width):
         box = np.s_[row : min(row + rows, top + height), left : left + width]
+        part, within = image[box], mask[box]
         for band in range(3):
-            joint[band] += cv2.calcHist(
-                [image[box]], [band, (band + 1) % 3], mask[box], [256] * 2, [0, 256] * 2
+            joint = cv2.calcHist([part], [band, (band + 1) % 3], within, [256] * 2, [0, 256] * 2).astype(
+                float
             )
-    counts = joint.sum(axis=2)
+            sums = joint @ _ONE_AND_LEVEL
+            counts[band] += sums[:, 0]
+            products[band] += _LEVELS @ sums[:, 1]
     total = counts[0].sum()
     means = counts @ _LEVELS / total
     centred = _LEVELS - means[:, None]
     deviations = np.sqrt((counts * centred**2).sum(axis=1) / total)
-    covariances = (
-        np.array([centred[band] @ joint[band] @ centred[(band + 1) % 3] for band in range(3)]) / total
-    )
+    covariances = products / total - means * np.roll(means, -1)
     spread = deviations * np.roll(deviations, -1)
     correlations = np.divide(covariances, spread, out=np.full(3, np.nan), where=spread > 0)
     return ColourStatistics(

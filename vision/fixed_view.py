@@ -26,7 +26,7 @@ LEAST_CELLS = 5  # of 6 x 6
 NEAR_PX = 1.0
 LEAST_NEAR_SHARE = 0.25  # of the tracks: so many that stayed outweigh any cloud or shadow that went on
 CELL_PX = 20
-PALE_LEVEL, PALE_OF_BRIGHTEST = 100, 0.55
+PALE_LEVEL, PALE_OF_BRIGHTEST = 100, 0.65
 
 _PIXELS_FROM_SHARES = np.array([[SIZE[0], 0, -0.5], [0, SIZE[1], -0.5], [0, 0, 1]])
 _SHARES_FROM_PIXELS = np.linalg.inv(_PIXELS_FROM_SHARES)

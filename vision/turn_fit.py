@@ -18,7 +18,7 @@ USUAL_LENS, LENS_SPREAD = 0.36, 0.3
 WARP_SPREAD, WARP_PER_SLIDE = 0.025 * PIXEL, 0.001
 REAL_WARPS = np.array([0.06, 0.2, 0.2, 0.2, 0.2]) * PIXEL  # past these it is believed; a refocus zooms
 FIRST_SLACK = 20.0
-ROUNDS = 5
+MOST_ROUNDS, SETTLED = 8, 0.01 * PIXEL
 
 _CENTRED = np.array([[2, 0, -1], [0, 1.5, -0.75], [0, 0, 1]])
 _SHARES = np.linalg.inv(_CENTRED)
@@ -51,12 +51,15 @@ def _solved(terms: Array, flow: Array, weights: Array, slide: Array) -> tuple[Ar
     by_lens = LENS_SPREAD * np.array([(x * x + y * y) * 3 / 4, (x * x - y * y) / 4, x * y / 2, x, y])
     of_lens, of_warp = np.outer(by_lens, by_lens), WARP_SPREAD**2 + WARP_PER_SLIDE**2 * (x * x + y * y)
     ridge, variances = np.diag([1e-6] * 8), np.full(5, of_warp * FIRST_SLACK)
-    for _ in range(ROUNDS):
+    amounts = np.full(8, np.inf)
+    for _ in range(MOST_ROUNDS):
         firmness = np.linalg.inv(np.diag(variances) + of_lens)
         ridge[3:, 3:] = TRACK_SPREAD**2 * firmness
         weighted = terms * np.concatenate([weights, weights])
-        amounts = np.linalg.solve(weighted @ terms.T + ridge, weighted @ flow)
+        before, amounts = amounts, np.linalg.solve(weighted @ terms.T + ridge, weighted @ flow)
         misfits = length((amounts @ terms - flow).reshape(2, -1).T)
+        if abs(amounts - before).max() < SETTLED:
+            break
         weights = (misfits < COUNTS_WITHIN) / (1 + (2 * misfits / FITS_WITHIN) ** 2)
         warps = variances * (firmness @ amounts[3:])  # less what another lens would explain
         variances = of_warp * (1 + (warps / REAL_WARPS) ** 4)

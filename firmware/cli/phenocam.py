@@ -34,7 +34,6 @@ def export(session: Session, folder: Path, station: str | None, keep_flagged: bo
     Example:
       lookback phenocam export archive/ --station north-tower
     """
-    from firmware.mounted.schedule import standard_offset_h
     from firmware.phenocam import exporting
     from firmware.season.stations import station_named, stations
     from store.errors import LookbackError
@@ -46,8 +45,10 @@ def export(session: Session, folder: Path, station: str | None, keep_flagged: bo
         if station_key(site.name) == station_key(each["name"]):  # the settings fill in what was not known
             if site.position:
                 each.setdefault("position", list(site.position))
-            if site.zone:
-                each.setdefault("utc_offset_h", standard_offset_h(site.zone, time.time()))
+            if site.zone and "utc_offset_h" not in each:
+                from firmware.mounted.schedule import standard_offset_h  # it brings the whole daemon
+
+                each["utc_offset_h"] = standard_offset_h(site.zone, time.time())
         try:
             counts = exporting.export(analyst, each, folder, keep_flagged)
         except LookbackError as error:

@@ -11,7 +11,8 @@ from firmware.phenocam import photos
 from firmware.phenocam.figures import VERSION, figures_of, picture_of
 from firmware.phenocam.folder import SiteFolder
 from firmware.phenocam.tables import RegionTables
-from firmware.season.regions import Region, regions
+from firmware.season.layers import Region
+from firmware.season.regions import regions
 from firmware.season.shifts import track
 from store.checksum import to_json
 from store.errors import LookbackError
@@ -22,6 +23,8 @@ from store.names import counted
 from store.records import Station
 from store.store import Store
 from vision.arrays import Image
+
+FRAMES_PER_WRITE = 50
 
 
 def export(analyst: Analyst, station: Station, top: Path, keep_flagged: bool = False) -> Counter[str]:
@@ -38,7 +41,7 @@ def export(analyst: Analyst, station: Station, top: Path, keep_flagged: bool = F
     planned = list(photos.entries(analyst.engine, tracked, station, folder, keep_flagged))
     strangers = photos.clear_the_way(store, folder.path, planned, feedback)
     tables = [(region, RegionTables(folder, station, region)) for region in found]
-    counts = Counter[str]()
+    counts, unsaved = Counter[str](), list[tuple[str, str, bytes]]()
     for entry in feedback.progress(planned, "Exporting"):
         with feedback.one_file():
             jpeg = photos.copy(store, entry, strangers)
@@ -54,7 +57,11 @@ def export(analyst: Analyst, station: Station, top: Path, keep_flagged: bool = F
                 {"frame": 1, "new": int(jpeg is not None), "set aside": int(bool(entry.set_aside_for))}
             )
             if tables and not entry.set_aside_for:
-                counts["measured"] += _measure(store, entry, jpeg, tables)
+                counts["measured"] += _measure(store, entry, jpeg, tables, unsaved)
+        if len(unsaved) == FRAMES_PER_WRITE:
+            store.derived.put(unsaved)
+            unsaved.clear()
+    store.derived.put(unsaved)
     counts["region"] = sum(each.write() for _, each in tables)
     _write_lists(folder, station, [entry for entry in planned if entry.path.exists()])
     if counts["gone"]:
@@ -65,7 +72,11 @@ def export(analyst: Analyst, station: Station, top: Path, keep_flagged: bool = F
 
 
 def _measure(
-    store: Store, entry: photos.Entry, jpeg: bytes | None, tables: Sequence[tuple[Region, RegionTables]]
+    store: Store,
+    entry: photos.Entry,
+    jpeg: bytes | None,
+    tables: Sequence[tuple[Region, RegionTables]],
+    unsaved: list[tuple[str, str, bytes]],
 ) -> bool:
     """Give each region the frame's row. False if the store still had all its figures."""
 
@@ -83,7 +94,7 @@ def _measure(
     if new := {mask: inside for mask, inside in wanted.items() if mask not in known}:
         known |= dict(zip(new, figures_of(image(), list(new.values())), strict=True))
     if new or not stored:
-        store.derived.put([(key, stamp, to_json([[width, height], {mask: known[mask] for mask in wanted}]))])
+        unsaved.append((key, stamp, to_json([[width, height], {mask: known[mask] for mask in wanted}])))
     for each, inside in masks:
         if inside is None:
             each.pause(entry)

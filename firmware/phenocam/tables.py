@@ -9,7 +9,7 @@ import numpy as np
 
 from firmware.phenocam.folder import SiteFolder, put
 from firmware.phenocam.photos import Entry
-from firmware.season.regions import Region
+from firmware.season.layers import Region
 from store.formats.phenocam import series
 from store.formats.phenocam.lists import NA, OPEN_END, ROI_COLUMNS, RoiRow, roi_mask_tiff, table_text
 from store.formats.phenocam.names import ROI_FOLDER

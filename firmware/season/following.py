@@ -1,17 +1,10 @@
-"""From what is seen in each frame of a fixed camera, oldest first, to its views. docs/methods/shifts.md
-
-All here is plain JSON, so that it can be put away after any frame and taken up again.
-"""
+"""From what is seen in each frame of a fixed camera, oldest first, to its views. docs/methods/shifts.md"""
 
 from itertools import takewhile
-from typing import TypedDict
 
 import numpy as np
 
-from vision.fixed_view import apart_px
-
-Matrix = list[list[float]]
-IDENTITY: Matrix = np.eye(3).tolist()
+from firmware.season.course import IDENTITY, Aim, Course, Keyframe, Run, Settled, Step, between_px
 
 SAME_PX = 0.5  # lengths are at 640x480
 AGREE_PX = 1.0
@@ -23,100 +16,6 @@ MOST_RUNS = 4
 MOST_KEYFRAMES = 10
 WEAK_SHARE = 0.2  # of a keyframe's corners
 KEYFRAME_GAP = 4  # frames between keyframes, whose photos can never be pruned
-
-
-class Aim(TypedDict):
-    """Where a frame looks."""
-
-    origin: str  # the reference frame, or the first frame of something that could not be registered with it
-    matrix: Matrix  # from the origin's photo
-
-
-class Seen(TypedDict, total=False):
-    """All that is taken from a photo."""
-
-    flags: list[str]
-    clearness: float
-    paleness: float
-    against: str  # the frame that it was measured against; itself, if it is like no other
-    step: Matrix  # from that frame's photo
-    share: float  # of that frame's corners that were found
-
-
-class Keyframe(TypedDict):
-    frame: str
-    aim: Aim
-    clearness: float
-    used: int  # when last, in frames
-
-
-class Run(TypedDict):
-    """Frames that agree with each other and not with the view. Once there are enough, it is a view."""
-
-    start: int  # how many frames came before its first
-    bare_since_s: float | None  # when its frames began to come with no fog or snow between them
-    frames: list[str]  # the first few
-    aims: list[Aim]  # of the last few
-    before: str  # the last frame seen in the view before
-    is_drift: bool
-    start_s: float | None
-    clearness: float
-
-
-class Settled(TypedDict):
-    start: int
-    first: str
-    aim: Aim
-    before: str | None
-    is_drift: bool
-    is_inferred: bool  # only from a day of another scene: no move was measured, by the picture or the IMU
-
-
-class Course(TypedDict):
-    count: int  # of frames
-    clear: int  # of those, the ones seen in their view
-    views: list[Settled]
-    keyframes: list[Keyframe]  # oldest first
-    keyframe_at: int  # the count when the last was made
-    runs: list[Run]
-    accepted: list[int]  # the starts of runs that proved to be no strays
-    hidden: list[tuple[int, int]]  # spans of frames that passed for a view, until the old one came back
-    paleness: float  # the least that the view has shown
-    needed: list[str]  # the frames whose photos a rebuild reads
-    last: tuple[str, Aim] | None  # the last frame seen in its view
-
-
-class Step(TypedDict):
-    """One clear frame."""
-
-    frame: str
-    aim: Aim
-    seen: Seen
-    time_s: float | None
-    has_photo: bool
-    has_turned: bool | None  # since the last frame in the view, by the IMU; None if that cannot tell
-
-
-def new_course() -> Course:
-    return Course(
-        count=0,
-        clear=0,
-        views=[],
-        keyframes=[],
-        keyframe_at=0,
-        runs=[],
-        accepted=[],
-        hidden=[],
-        paleness=1.0,
-        needed=[],
-        last=None,
-    )
-
-
-def between_px(one: Aim, other: Aim) -> float:
-    if one["origin"] != other["origin"]:
-        return np.inf
-    return apart_px(np.array(one["matrix"]), np.array(other["matrix"]))
 
 
 def is_whitened(course: Course, paleness: float) -> bool:
@@ -137,17 +36,15 @@ def advance(course: Course, step: Step) -> int | None:
         if keyframe["frame"] == seen["against"]:
             keyframe["used"] = course["count"]
     if course["last"] is None:
-        _begin(course, course["count"], frame, seen["clearness"])
-        course["paleness"] = seen["paleness"]
+        _begin(course, course["count"], frame, seen["clearness"], seen["paleness"])
         return None
     off_px = between_px(course["views"][-1]["aim"], aim)
     is_due = seen["share"] < WEAK_SHARE and course["count"] >= course["keyframe_at"] + KEYFRAME_GAP
     if off_px < SMALL_PX and is_due and step["has_photo"]:
         _add_keyframe(course, frame, aim, seen["clearness"])
     if off_px < SAME_PX:
-        course["last"], course["runs"] = (frame, aim), []
+        course["last"], course["runs"], course["unseen"] = (frame, aim), [], None
         course["clear"] += 1
-        course["paleness"] = min(course["paleness"], seen["paleness"])
         return None
 
     run = next((each for each in course["runs"] if between_px(each["aims"][-1], aim) < AGREE_PX), None)
@@ -177,25 +74,24 @@ def advance(course: Course, step: Step) -> int | None:
 
 def _weigh(course: Course, run: Run, step: Step) -> None:
     first, aim = run["frames"][0], step["aim"]
-    if aim["origin"] != first:
+    if any(each["aim"]["origin"] == aim["origin"] for each in course["keyframes"]):
         middle = np.median([each["matrix"] for each in run["aims"]], axis=0).tolist()
         _settle(course, run, Aim(origin=aim["origin"], matrix=middle))
         _take_back(course)
     elif course["clear"] < FRAMES_FOR_MOVE and len(course["views"]) == 1:
         # Nothing bore the first frame out: it was taken while the camera was being put up.
-        _begin(course, run["start"], first, run["clearness"])
-        course["paleness"] = step["seen"]["paleness"]
+        _begin(course, run["start"], first, run["clearness"], step["seen"]["paleness"])
     elif step["has_turned"] is False and _has_lasted(run["start_s"], step):
         # The same view, changed past knowing, as by deep snow.
         _add_keyframe(course, first, aim := course["views"][-1]["aim"], run["clearness"])
     elif step["has_turned"] or (run["bare_since_s"] is not None and _has_lasted(run["bare_since_s"], step)):
-        _settle(course, run, aim := Aim(origin=first, matrix=IDENTITY))
+        _settle(course, run, aim := Aim(origin=first, matrix=IDENTITY), is_inferred=not step["has_turned"])
         _add_keyframe(course, first, aim, run["clearness"])
-        course["views"][-1]["is_inferred"] = not step["has_turned"]
-        course["paleness"] = step["seen"]["paleness"]
     else:
+        if _has_lasted(run["start_s"], step):
+            course["unseen"] = course["unseen"] or first
         return
-    course["last"], course["runs"] = (step["frame"], aim), []
+    course["last"], course["runs"], course["unseen"] = (step["frame"], aim), [], None
     course["clear"] += FRAMES_FOR_MOVE
     course["accepted"].append(run["start"])
     course["needed"] += run["frames"][: 1 if run["is_drift"] else None]
@@ -208,15 +104,17 @@ def _has_lasted(since_s: float | None, step: Step) -> bool:
 def _take_back(course: Course) -> None:
     """No camera is turned away and back to the pixel: something stood before it, and it never moved."""
     *earlier, back = course["views"]
-    lost = list(takewhile(lambda each: each["is_inferred"], reversed(earlier)))
-    if lost and (off_px := between_px(earlier[-len(lost) - 1]["aim"], back["aim"])) < SMALL_PX:
+    lost = list(takewhile(lambda each: each["aim"]["origin"] != back["aim"]["origin"], reversed(earlier)))
+    if not 0 < len(lost) < len(earlier) or not lost[-1]["is_inferred"]:
+        return
+    if (off_px := between_px(earlier[-len(lost) - 1]["aim"], back["aim"])) < SMALL_PX:
         course["hidden"].append((lost[-1]["start"], back["start"]))
         back["is_drift"], back["before"] = True, lost[-1]["before"]
         course["views"] = earlier[: -len(lost)] + ([back] if off_px >= SAME_PX else [])
 
 
-def _begin(course: Course, start: int, frame: str, clearness: float) -> None:
-    aim = Aim(origin=frame, matrix=IDENTITY)
+def _begin(course: Course, start: int, frame: str, clearness: float, paleness: float) -> None:
+    aim, course["paleness"] = Aim(origin=frame, matrix=IDENTITY), paleness
     course["views"] = [
         Settled(start=start, first=frame, aim=aim, before=None, is_drift=False, is_inferred=False)
     ]
@@ -224,7 +122,7 @@ def _begin(course: Course, start: int, frame: str, clearness: float) -> None:
     _add_keyframe(course, frame, aim, clearness)
 
 
-def _settle(course: Course, run: Run, aim: Aim) -> None:
+def _settle(course: Course, run: Run, aim: Aim, is_inferred: bool = False) -> None:
     course["views"].append(
         Settled(
             start=run["start"],
@@ -232,7 +130,7 @@ def _settle(course: Course, run: Run, aim: Aim) -> None:
             aim=aim,
             before=run["before"],
             is_drift=run["is_drift"],
-            is_inferred=False,
+            is_inferred=is_inferred,
         )
     )
 

@@ -15,7 +15,8 @@ from firmware.frames.shots import image_of
 from firmware.frames.sun import sun_elevation_deg
 from firmware.frames.timekeeping import mended
 from firmware.season import shifts
-from firmware.season.regions import Region, regions_on
+from firmware.season.layers import Region
+from firmware.season.regions import regions_on
 from firmware.season.timeline import Entry, Timeline
 from firmware.season.transitions import transition
 from store.checksum import to_json

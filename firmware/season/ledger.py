@@ -1,7 +1,7 @@
 """A fixed camera's course, kept among the derived data and brought up to date with its frames."""
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import suppress
 from datetime import UTC
 from typing import Any, TypedDict
@@ -10,7 +10,8 @@ import numpy as np
 
 from firmware.feedback import Feedback
 from firmware.frames.selecting import in_time_order, when
-from firmware.season.following import Aim, Course, Seen, Step, advance, new_course, wait_for_clearing
+from firmware.season.course import Aim, Course, Seen, Step, new_course
+from firmware.season.following import advance, wait_for_clearing
 from firmware.season.measuring import Measurer, has_turned
 from firmware.season.stations import frames_of
 from store.checksum import digest, to_json
@@ -39,21 +40,6 @@ class Progress(TypedDict):
     unread: dict[str, int]  # photos that could not be read, and when each file was last written
 
 
-def keys_about(store: Store, frames: Sequence[Fact]) -> list[str]:
-    """The derived keys that hold anything measured of these frames, for `purge` to drop."""
-    keys, most = [], store.facts.count(FRAME) + store.facts.count(DELETION)
-    for name in {each.value["station"] for each in frames if "station" in each.value}:
-        ids = {each.id for each in frames if each.value.get("station") == name}
-        ledger = Ledger(store, name)
-        counts = range(CHECKPOINT_EVERY, most + 1, CHECKPOINT_EVERY)
-        for each in ["head", *(f"checkpoint/{count}" for count in counts)]:
-            kept = store.derived.get(key := ledger.key(each), ledger.stamp)
-            if kept is None or not ids.isdisjoint(kept.decode().split('"')):
-                keys.append(key)
-        keys += map(ledger.key, ids)
-    return keys
-
-
 class Ledger:
     def __init__(self, store: Store, station_name: str) -> None:
         self._store, self._name, self._key = store, station_name, station_key(station_name)
@@ -69,9 +55,10 @@ class Ledger:
         entry: Entry | None = self._get(frame_id)
         return entry
 
-    def known_views(self) -> set[str]:
-        """The first frames of the views that had been found before."""
-        return {view["first"] for view in self._head["progress"]["course"]["views"]} if self._head else set()
+    def known(self) -> Course:
+        """As the last call left it, until `caught_up` is called."""
+        course: Course = self._head["progress"]["course"] if self._head else new_course()
+        return course
 
     def caught_up(self, feedback: Feedback) -> Course:
         removals = [self._summary.digests.get(kind, 0) for kind in (DELETION, TRACKED)]

@@ -8,7 +8,8 @@ from typing import NamedTuple
 import numpy as np
 
 from firmware.frames.shots import image_of, pose_of
-from firmware.season.following import IDENTITY, MOST_KEYFRAMES, MOST_RUNS, Aim, Course, Seen, is_whitened
+from firmware.season.course import IDENTITY, Aim, Course, Seen
+from firmware.season.following import MOST_KEYFRAMES, MOST_RUNS, is_whitened
 from store.errors import BadFileError, DamageError
 from store.records import Shot
 from store.store import Store

@@ -11,7 +11,7 @@ import numpy as np
 
 from firmware.analysis.analyst import Analyst
 from firmware.frames.selecting import when
-from firmware.season.following import Course, Seen, between_px
+from firmware.season.course import Course, Seen, between_px
 from firmware.season.ledger import Ledger
 from firmware.season.measuring import turned_deg
 from store.fact import Fact
@@ -85,11 +85,15 @@ def track(analyst: Analyst, station_name: str) -> Track:
     """Measures the frames that are new, and logs the moves that they show."""
     store = analyst.engine.store
     ledger = Ledger(store, station_name)
-    logged = ledger.known_views()
+    logged, was_unseen = {view["first"] for view in ledger.known()["views"]}, ledger.known()["unseen"]
     found = Track(store, ledger, ledger.caught_up(analyst.engine.feedback))
     for number, settled in enumerate(found.course["views"]):
         if number and settled["first"] not in logged:
             log.info("%s: %s", station_name, _told(found.view(number)))
+    if found.course["unseen"] and not was_unseen:
+        log.info(
+            "%s: the view has not been seen for a day. If there is no snow, look at the camera", station_name
+        )
     return found
 
 

@@ -196,3 +196,35 @@ def test_regions_by_class_and_photos_of_another_size(taught, archive, tmp_path):
     taught("phenocam", "export", out, "--keep-flagged")
     small, whole = rows(out, "roistats")[-2:]
     assert float(small["gcc"]) == pytest.approx(float(whole["gcc"]), abs=0.003)
+
+
+def test_a_knock_begins_a_new_mask_and_row(lookback, archive, tmp_path):
+    """Between the two rows that came with the archive. The second holds as it was given."""
+    for when in (NIGHT, COVERED, LATER, AUTOMATIC):
+        photo(archive, when).unlink()
+    scene = Image.open(photo(archive, NOON))
+    knocked = scene.transform(scene.size, Image.AFFINE, (1, 0, -12, 0, 1, 8))
+    hours = {
+        "01_13": scene,
+        "01_14": scene,
+        "02_10": knocked,
+        "02_11": knocked,
+        "02_12": knocked,
+        "04_12": knocked,
+    }
+    for quality, (hour, picture) in enumerate(hours.items(), 91):
+        picture.save(photo(archive, f"2026_06_{hour}0000"), quality=quality)
+    lookback("phenocam", "import", archive)
+    lookback("phenocam", "export", out := tmp_path / "out")
+
+    before, after, given = roi_list = rows(out, "roi")
+    assert (before["end_date"], before["end_time"]) == ("2026-06-02", "09:59:59")
+    assert (after["start_date"], after["start_time"]) == ("2026-06-02", "10:00:00")
+    assert (after["sample_image"], given["start_date"]) == ("oak_2026_06_02_100000.jpg", "2026-06-04")
+    masks = [lists.read_roi_mask(out / "oak/ROI" / row["maskfile"]) for row in roi_list]
+    boxes = np.array([Image.fromarray(each).getbbox() for each in masks])
+    bottom = scene.height
+    assert boxes.tolist() == [[0, 150, 100, bottom], [12, 142, 112, bottom - 8], [0, 150, 200, bottom]]
+    stats = rows(out, "roistats")
+    assert [row["mask_index"] for row in stats] == list("1112223")
+    assert float(stats[3]["g_mean"]) == pytest.approx(float(stats[2]["g_mean"]), abs=0.3)

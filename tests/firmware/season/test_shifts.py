@@ -12,10 +12,13 @@ from firmware.analysis.engine import Engine
 from firmware.feedback import Feedback
 from firmware.season import ledger, shifts
 from firmware.season.measuring import Measurer
+from firmware.season.traces import keys_about
 from store.fact import Draft
 from store.records import CLOCK, DELETION, FRAME, PRUNED
 from store.store import Store
+from vision.alignment import moved
 from vision.fixed_view import apart_px
+from vision.turn_fit import fitted
 
 START = datetime(2026, 4, 1, tzinfo=UTC)
 
@@ -132,14 +135,70 @@ def test_strays_fog_night_snow_and_clouds_are_no_moves(camera):
     assert [track.flags_of(each.id) for each, _ in frames] == [flags for _, flags in frames]
 
 
+SNOWED = np.vstack([THERE[:150], THERE[150:].mean(axis=2, keepdims=True).repeat(3, 2) * 0.6 + 110])
+SNOWED = SNOWED.clip(0, 255).astype(np.uint8)  # with no landmark left
+LAMPLIT = (scene(3) * [1, 0.7, 0.3]).astype(np.uint8)
+
+
+@pytest.mark.parametrize("day", [photo(world=SNOWED), photo() * 0.3 + 130], ids=["snow", "fog"])
+def test_white_days_and_lamplit_nights_are_no_move_however_long(camera, day):
+    camera.shoot(photo(), 3)
+    hidden = [each for image in [day, photo(world=LAMPLIT)] * 3 for each in camera.shoot(image, 2, hours=6)]
+    track = camera.track()
+    assert len(track.views) == 1
+    assert all(track.flags_of(each.id) for each in hidden)
+
+
+def test_days_of_white_are_logged_once(camera, caplog):
+    caplog.set_level(logging.INFO)
+    for image in photo(), photo(world=SNOWED), photo(world=SNOWED):
+        camera.shoot(image, 3, hours=12)
+        camera.track()
+    assert caplog.text.count("has not been seen for a day") == 1
+
+
+def test_a_camera_turned_under_snow_is_noticed_at_the_thaw(camera):
+    camera.shoot(photo(), 3)
+    snowy, bare = (camera.shoot(photo(world=each), 3, hours=12) for each in (SNOWED, THERE))
+    track = camera.track()
+    assert [view.from_reference is None for view in track.views] == [False, True]
+    assert track.flags_of(bare[-1].id) == []
+    assert all(track.flags_of(each.id) or track.view_of(each.id) for each in snowy)
+
+
+def test_a_camera_turned_to_a_plain_scene_is_not_in_fog(camera):
+    camera.shoot(photo(), 3)
+    away = camera.shoot(photo(world=THERE) * 0.2 + [50, 100, 30], 3, hours=12)
+    assert [view.first for view in camera.track().views[1:]] == away[:1]
+
+
+def test_what_stood_before_the_camera_for_days_proves_no_move(camera):
+    camera.shoot(photo(), 3)
+    hidden, back = camera.shoot(photo(world=THERE), 4, hours=12), camera.shoot(photo(), 3)
+    track = camera.track()
+    assert len(track.views) == 1
+    assert [track.flags_of(each.id) for each in hidden + back] == [["stray"]] * 4 + [[]] * 3
+
+
 def test_drift_is_followed_while_the_whole_scene_changes(camera):
-    for day in range(80):
-        world = np.hstack([THERE[:, : 100 + 5 * day], HERE[:, 100 + 5 * day :]])
-        camera.shoot(photo(0.08 * day, world=world))
-    views = camera.track().views
+    worlds = (np.hstack([THERE[:, : 100 + 5 * day], HERE[:, 100 + 5 * day :]]) for day in range(80))
+    frames = [camera.shoot(photo(0.08 * day, world=world))[0] for day, world in enumerate(worlds)]
+    views = (track := camera.track()).views
     assert len(views) > 4
     assert all(view.is_drift for view in views[1:])
-    assert apart_px(views[-1].from_reference, aimed(0.08 * 79)) < 1.2
+    for day, frame in enumerate(frames):
+        assert apart_px(views[track.view_of(frame.id)].from_reference, aimed(0.08 * day)) < 1
+
+
+@pytest.mark.parametrize(("hfov_deg", "zoom"), [(30, 1), (60, 1.01), (100, 1)])
+def test_a_turn_holds_over_a_blank_sky_whatever_the_lens(hfov_deg, zoom):
+    rng, focal = np.random.default_rng(hfov_deg), 0.5 / np.tan(np.radians(hfov_deg / 2))
+    lens = np.array([[focal, 0, 0.5], [0, focal * 4 / 3, 0.5], [0, 0, 1]])
+    truth = lens @ np.diag([zoom, zoom, 1]) @ cv2.Rodrigues(np.radians([2, -4, 3]))[0] @ np.linalg.inv(lens)
+    for _ in range(20):
+        starts = rng.uniform([0, 0.7], [1, 0.9], (50, 2))
+        ends = moved(truth, starts) + rng.normal(0, 0.3, (50, 2)) / [640, 480]
+        assert apart_px(fitted(truth, starts, ends, np.ones(50, bool))[0], truth) < 1
 
 
 def test_a_camera_that_looks_elsewhere_for_a_day_is_lost_until_it_looks_back(camera):
@@ -205,6 +264,18 @@ def test_pruned_frames_keep_their_views(camera):
     camera.hour = -10
     camera.shoot(photo(-6), 3)
     assert [round(view.moved_px) for view in camera.track().views] == [0, 6, 9]
+
+
+@pytest.mark.parametrize("number", [0, 9])
+def test_nothing_is_left_of_a_frame_once_its_keys_are_dropped(camera, number):
+    gone, store = (camera.shoot(photo(), 5) + camera.shoot(photo(9), 5))[number], camera.store
+    camera.track()
+    store.facts.commit([Draft(DELETION, gone.key, gone.value["photo"])])
+    store.derived.drop(keys_about(store, [gone]))
+    for key, value in store.derived._db.walk("values", b"shift/"):
+        # Another frame's entry may name it, as what that frame was measured against.
+        assert gone.id.encode() not in (key if b'"seen"' in value else key + value)
+    assert camera.told() == camera.rebuilt()
 
 
 def test_a_damaged_photo_is_flagged_until_it_is_mended(camera):
