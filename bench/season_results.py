@@ -15,6 +15,7 @@ with tempfile.TemporaryDirectory() as scratch:
         "first export, which follows the view and measures greenness": ["export", out / "first"],
         "export of a quarter": ["export", out / "quarter", "--until", "2026-09-25"],
         "export": ["export", out / "all"],
+        "export again, into the same folder": ["export", out / "all"],
         "report of a quarter": ["report", out / "quarter.html", "--until", "2026-09-25"],
         "report": ["report", out / "all.html"],
     }

@@ -1,8 +1,9 @@
-"""Make every screenshot in the manual, by working the real daemon's keys in the simulated world.
+"""Make every screenshot in the manual, with the real daemon and commands in the simulated world.
 
-python docs/screenshots.py
+python docs/screenshots.py [screens] [report]
 """
 
+import io
 import sys
 import tempfile
 from dataclasses import replace
@@ -21,16 +22,19 @@ from firmware.analysis.analyst import Analyst
 from firmware.analysis.engine import Engine
 from firmware.daemon.running import Daemon
 from firmware.demo import stepped
+from firmware.drawing.pictures import beside
 from firmware.feedback import Feedback
 from firmware.folders import default_model_folder
 from firmware.simulator.controls import Controls
 from firmware.simulator.server import serving
 from store.store import Store
-from tests import chromium
+from tests import chromium, estate
+from tests.firmware.conftest import Field, Lookback
 from tests.ranger import Ranger, switched_on
 
 FOLDER = Path(__file__).parent / "images" / "screens"
 BARN, ROCKS = SITES["Old barn"], SITES["Rock garden"]
+COLUMN_PX = 900, 1780
 TAUGHT = ("grass", "sky", "tree", "building")
 
 
@@ -141,9 +145,7 @@ def in_a_browser(ranger: Ranger) -> None:
     Image.open(FOLDER / "simulator.png").quantize().save(FOLDER / "simulator.png", optimize=True)
 
 
-def main() -> None:
-    if not chromium.find():
-        sys.exit(chromium.MISSING)
+def screens() -> None:
     FOLDER.mkdir(exist_ok=True)
     with tempfile.TemporaryDirectory() as scratch, Store(Path(scratch)) as store:
         device = Handheld(World(), BARN)
@@ -151,6 +153,37 @@ def main() -> None:
         with switched_on(device, Daemon(analyst, device.rig)) as ranger:
             for chapter in (teach, mark, come_back, look, review, in_a_browser):
                 chapter(ranger)
+
+
+def report() -> None:
+    """The top of the page, beside its places and routes."""
+    with tempfile.TemporaryDirectory() as scratch:
+        lookback, field, file = Lookback(Path(scratch)), Field(), Path(scratch, "report.html")
+        for i, site in enumerate(SITES.values()):
+            field.lesson(Path(scratch, f"lessons/{i}.jpg"), replace(site, heading_deg=site.heading_deg + 10))
+        lookback("import", Path(scratch, "lessons"))
+        with Store(lookback.store) as store:
+            estate.season(store, "Barn field", [*range(14), *range(20, 80)])
+            estate.visits(store, "Rock garden")
+            estate.walk(store, steps=30, marked=False)
+        lookback("report", file, "--title", "Barn estate, autumn 2026")
+        with chromium.launched() as browser:
+            width, height = COLUMN_PX
+            page = browser.new_page(viewport={"width": width, "height": height})
+            page.goto(file.as_uri())
+            columns = [page.screenshot()]
+            page.evaluate("places.scrollIntoView(); scrollBy(0, -28)")
+            columns.append(page.screenshot())
+    picture = beside([Image.open(io.BytesIO(each)) for each in columns], 0)
+    ImageOps.scale(picture, 0.75).save(FOLDER.parent / "report.jpg", quality=80, optimize=True)
+
+
+def main() -> None:
+    if not chromium.find():
+        sys.exit(chromium.MISSING)
+    for part in (screens, report):
+        if part.__name__ in sys.argv or not sys.argv[1:]:
+            part()
 
 
 if __name__ == "__main__":

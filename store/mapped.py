@@ -25,10 +25,11 @@ def few_pages_mapped(store: Store) -> Iterator[None]:
 
     def give_back() -> None:
         while ranges and not done.wait(EVERY_S):
+            libc = ctypes.CDLL(None)
             for start, end in ranges:
-                ctypes.CDLL(None).madvise(
-                    ctypes.c_void_p(start), ctypes.c_size_t(end - start), mmap.MADV_DONTNEED
-                )
+                libc.madvise(ctypes.c_void_p(start), ctypes.c_size_t(end - start), mmap.MADV_DONTNEED)
+            if hasattr(libc, "malloc_trim"):  # glibc also keeps what each stage of a job has freed
+                libc.malloc_trim(0)
 
     (thread := Thread(target=give_back, name="pages")).start()
     try:

@@ -2,7 +2,7 @@
 
 import base64
 import zlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property
@@ -59,11 +59,11 @@ class Comparison:
         return float(self.common.mean())
 
 
-def compared_visits(frames: Frames, among: Iterable[Frame] | None = None) -> Iterator[Comparison]:
+def compared_visits(frames: Frames) -> Iterator[Comparison]:
     """For each place and view that has a visit, in the order of their names."""
     visited: dict[str, list[Frame]] = {}
-    for frame in frames.visits() if among is None else among:
-        if frame.placed and frame.is_visit:
+    for frame in frames.visits():
+        if frame.placed:
             visited.setdefault(frame.placed.place, []).append(frame)
     for place, visits in sorted(visited.items(), key=lambda item: fold(item[1][0].place or "")):
         views = {fold(name): facts[0] for name, facts in views_of(frames.store, place).items()}

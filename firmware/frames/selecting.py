@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Callable, Iterable, Iterator
+from copy import copy
 from dataclasses import dataclass
 from datetime import UTC, date, datetime
 from functools import cached_property
@@ -43,7 +44,9 @@ class Frames:
 
     def __init__(self, analyst: Analyst, selection: Selection = EVERYTHING, catch_up: bool = True) -> None:
         self.analyst, self.store, self.selection = analyst, analyst.engine.store, selection
-        ids = in_time_order(self.store, every_frame(self.store), selection)
+        index = self.store.facts.index
+        stored = map(index.fact, sorted(index.standing_ids(FRAME)))  # as they lie on the card
+        ids = in_time_order(self.store, stored, selection)
         while True:  # again if something is taught meanwhile, so that all rows come from the same lessons
             self.reader = reader = Reader(analyst.engine)
             if catch_up:
@@ -51,33 +54,38 @@ class Frames:
             if reader.is_current():
                 break
         self.stamps, self.revision, self.classes = reader.stamps, reader.revision, reader.classes
-        only, self._ids, self._places = selection.place, list[str](), list[Placed | None]()
+        only, self.fact_ids, self._places = selection.place, list[str](), list[Placed | None]()
         shared: dict[Placed | None, Placed | None] = {}
         for fact_id, placed in zip(ids, self._placed(ids), strict=True):
             if not only or (placed and placed.place == only):
-                self._ids.append(fact_id)
+                self.fact_ids.append(fact_id)
                 self._places.append(shared.setdefault(placed, placed))
 
     def __len__(self) -> int:
-        return len(self._ids)
+        return len(self.fact_ids)
 
     def __iter__(self) -> Iterator[Frame]:
-        return map(self.reader.frame, self._ids, self._places)
+        return map(self.reader.frame, self.fact_ids, self._places)
 
     def __contains__(self, frame: object) -> bool:
         return isinstance(frame, Frame) and frame.fact.id in self.ids
 
     @cached_property
     def ids(self) -> set[str]:
-        """Their fact ids."""
-        return set(self._ids)
+        """`fact_ids`, to look one up."""
+        return set(self.fact_ids)
 
-    def among(self, fact_ids: set[str]) -> Iterator[Frame]:
-        rows = zip(self._ids, self._places, strict=True)
-        return (self.reader.frame(*row) for row in rows if row[0] in fact_ids)
+    def only(self, fact_ids: set[str]) -> "Frames":
+        some, rows = copy(self), [row for row, each in enumerate(self.fact_ids) if each in fact_ids]
+        some.fact_ids, some._places = (
+            [self.fact_ids[row] for row in rows],
+            [self._places[row] for row in rows],
+        )
+        some.ids = set(some.fact_ids)
+        return some
 
     def visits(self) -> Iterator[Frame]:
-        rows = zip(self._ids, self._places, strict=True)
+        rows = zip(self.fact_ids, self._places, strict=True)
         placed = (self.reader.frame(*row) for row in rows if row[1])
         return (frame for frame in placed if frame.is_visit)
 
@@ -102,12 +110,6 @@ class Frames:
             before = min(start, NEIGHBOURS)
             found = places_of(results, stamps, ids[start - before : start + PLACED_AT_ONCE + NEIGHBOURS])
             yield from found[before : before + PLACED_AT_ONCE]
-
-
-def every_frame(store: Store) -> Iterator[Fact]:
-    """In the order that they were stored, which reads the index from end to end."""
-    index = store.facts.index
-    return map(index.fact, sorted(index.standing_ids(FRAME)))
 
 
 def when(store: Store, frame: Fact) -> datetime | None:

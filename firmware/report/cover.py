@@ -43,6 +43,14 @@ class Cover:
     step: str  # what a point of the chart is the mean of
 
 
+@dataclass(frozen=True)
+class Total:
+    frames: int
+    flags: Counter[str]  # of those left out
+    has_times: bool
+    cover: Cover | None
+
+
 class Tally:
     """Of one fixed camera, or of all the frames that were carried about."""
 
@@ -63,7 +71,10 @@ class Tally:
             self._clear.append(time)
             self._shares.extend(shares.get(name, 0) for name in self._classes)
 
-    def cover(self, events: Events) -> Cover | None:
+    def summed_up(self, events: Events) -> Total:
+        return Total(self.frames, self.flags, bool(self.times), self._cover(events))
+
+    def _cover(self, events: Events) -> Cover | None:
         if not self._clear or len(self._classes) == 1:
             return None
         table = np.frombuffer(self._shares, np.float32).reshape(-1, len(self._classes))

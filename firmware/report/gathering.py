@@ -29,12 +29,29 @@ class Options:
     trim_m: int
 
 
+Shown = tuple[Shot, datetime | None]
+
+
 def gathered(analyst: Analyst, selection: Selection, options: Options) -> dict[str, Any]:
+    """Comparisons and overlays need the network, so they wait until what was held for each frame has gone."""
+    said, places, trim, showable = _figures(analyst, selection, options)
+    views, left_out = places.views(trim)
+    return said | {
+        "views": views,
+        "most_changed": most_changed(views),
+        "places_left_out": left_out,
+        "overlays": overlays(analyst, showable),
+    }
+
+
+def _figures(
+    analyst: Analyst, selection: Selection, options: Options
+) -> tuple[dict[str, Any], Places, Trim, list[Shown]]:
     store, frames = analyst.engine.store, Frames(analyst, selection)
     cameras = {station_key(each["name"]): each for each in stations(store)}
     carried, places = Tally(list(frames.classes.values())), Places(frames)
     watches: dict[str, Watch] = {}
-    sample, walking = Sample[tuple[Shot, datetime | None]](), Routes(store.facts)
+    sample, walking = Sample[Shown](), Routes(store.facts)
     counts: Counter[str] = Counter()
     days: set[date] = set()
     for frame in frames:
@@ -55,13 +72,14 @@ def gathered(analyst: Analyst, selection: Selection, options: Options) -> dict[s
         counts["pruned"] += not frame.has_photo
         if is_clear and frame.has_photo and frame.shares is not None:
             sample.add((frame.shot, time))
-    walked = [] if selection.place else walking.finished()  # the frames at one place are no route
-    every = walked if selection == EVERYTHING else routes(Frames(analyst, catch_up=False))
-    (trim := Trim(every, options.trim_m)).look_through(store)
-    counts["trimmed"] = len(trim.frame_ids and trim.frame_ids & frames.ids)
+    walked = walking.finished()
+    every = frames if selection == EVERYTHING else Frames(analyst, catch_up=False)
+    (trim := Trim(walked if every is frames else routes(every), options.trim_m)).look_through(every)
+    counts["trimmed"] = len(trim.frame_ids.intersection(frames.fact_ids))
+    walked = [] if selection.place else walked  # the frames at one place are no route
     showable = [(shot, time) for shot, time in sample.items() if "station" in shot or not trim.hides(shot)]
-    views, left_out = places.views(trim)
-    return {
+    places.narrow()
+    said = {
         "options": options,
         "selection": selection,
         "only_place": selection.place and Register(store.facts, PLACE).name(selection.place),
@@ -70,19 +88,15 @@ def gathered(analyst: Analyst, selection: Selection, options: Options) -> dict[s
         "days": sorted(days),
         "seasons": [watch.season() for watch in watches.values()],
         "most_events": MOST_EVENTS,
-        "carried": carried,
-        "carried_cover": carried.cover(Events()),
+        "carried": carried.summed_up(Events()),
         "place_count": len(places.visited),
         "places": places.listed(trim, options.coordinates),
-        "views": views,
-        "most_changed": most_changed(views),
-        "places_left_out": left_out,
         "routes": walked,
         "listed_routes": walked[-walks.MOST_LISTED :],
         "maps": walks.drawn(walked, trim, options.coordinates),
-        "overlays": overlays(analyst, showable),
         "lessons": store.facts.count(LESSON),
         "revision": frames.revision,
         "engine": analyst.engine.name,
         "version": version("lookback"),
     }
+    return said, places, trim, showable

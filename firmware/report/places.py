@@ -71,11 +71,17 @@ class Places:
             place.position = None if trim.is_near(position) else position
         return sorted((place for _, place in latest), key=lambda place: place.name.casefold())
 
+    def narrow(self) -> None:
+        """Let go of all frames but those that will be compared."""
+        ids = {each for place in self._chosen() for each in evenly(place.frames, MOST_COMPARED)}
+        self._frames = self._frames.only(ids)
+
+    def _chosen(self) -> list[Place]:
+        return list(self.visited.values())[-MOST_PLACES:]
+
     def views(self, trim: Trim) -> tuple[list[View], list[str]]:
-        """Those of the places visited last, and what was left out."""
-        chosen, left_out = list(self.visited.values())[-MOST_PLACES:], []
-        ids = {each for place in chosen for each in evenly(place.frames, MOST_COMPARED)}
-        found = list(compared_visits(self._frames, self._frames.among(ids)))
+        """Once narrowed: those of the places visited last, and what was left out."""
+        chosen, found, left_out = self._chosen(), list(compared_visits(self._frames)), []
         if len(self.visited) > len(chosen):
             left_out.append(f"Of {len(self.visited):,} places, the {len(chosen)} visited last are compared.")
         if len(found) > MOST_VIEWS:

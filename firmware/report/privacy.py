@@ -8,7 +8,7 @@ import numpy as np
 from firmware.frames.frame import position_of
 from firmware.frames.north import EARTH_RADIUS_M
 from firmware.frames.route import Route
-from firmware.frames.selecting import every_frame
+from firmware.frames.selecting import Frames
 from firmware.frames.timekeeping import tracked_of
 from store.fact import Fact
 from store.records import PLACE, VISIT, Shot
@@ -28,10 +28,11 @@ class Trim:
         self._photos: set[str] = set()
         self.frame_ids: set[str] = set()  # of the frames whose photos are kept back
 
-    def look_through(self, store: Store) -> None:
+    def look_through(self, every: Frames) -> None:
         """Find the photos to keep back, under whatever frame or view they come up."""
         unplaced = {key for route in self._routes for key in self._unplaced_ends(route)}
-        for frame in every_frame(store) if self._routes else ():
+        store = every.store
+        for frame in map(store.facts.index.fact, every.fact_ids if self._routes else ()):
             if "station" not in frame.value and (
                 self.is_near(position_of(frame.value, tracked_of(store.facts, frame)))
                 or (frame.key in unplaced and not _is_chosen(store, frame))

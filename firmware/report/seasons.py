@@ -10,7 +10,7 @@ import numpy as np
 from firmware.frames.frame import Frame
 from firmware.frames.selecting import Frames
 from firmware.frames.stills import Sample, Still, clock_time, evenly, middays, on_the_clock, still_of_station
-from firmware.report.cover import MOST_CLASSES, Cover, Tally, colour_of
+from firmware.report.cover import MOST_CLASSES, Tally, Total, colour_of
 from firmware.report.embedding import Photo, slider_of
 from firmware.report.plots import Events, Line, OverTime
 from firmware.season.greenness import daily, greenness, transition
@@ -33,8 +33,7 @@ class Curve:
 @dataclass(frozen=True)
 class Season:
     station: Station
-    tally: Tally
-    cover: Cover | None
+    total: Total
     curves: list[Curve]
     other_regions: int
     chart: OverTime | None
@@ -83,8 +82,7 @@ class Watch:
         stills = list(evenly(days if len(days) > 1 else self._stills.items(), MOST_PHOTOS))
         return Season(
             station,
-            self._tally,
-            self._tally.cover(events),
+            self._tally.summed_up(events),
             curves,
             len(regions) - len(curves),
             OverTime(lines, events, "Greenness (GCC)", is_share=False) if lines else None,

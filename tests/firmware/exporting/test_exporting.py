@@ -22,7 +22,7 @@ from store.records import FRAME
 from store.store import Store
 from vision.canopeo import green_cover
 
-BARN, _, COTTAGE = SITES.values()
+BARN, ROCKS, _ = SITES.values()
 CORNERS = [(55.5, 13.25), (-33.9, 151.2), (40.7, -74.0), (-0.25, -0.125)]
 NAMES = ["=1+1", "<b>", "../x", 'a,"b" & é']
 
@@ -126,9 +126,9 @@ def test_an_export_can_be_made_again_at_its_revision(taught, corners, tmp_path):
 
 
 def test_visits_are_compared_over_the_area_that_they_share(taught, field, tmp_path):
-    field.photo(first := tmp_path / "first.jpg", stance := replace(BARN, heading_deg=BARN.heading_deg + 1))
+    field.photo(first := tmp_path / "first.jpg", stance := replace(ROCKS, heading_deg=ROCKS.heading_deg + 2))
     field.photo(tmp_path / "in/up.jpg", replace(stance, pitch_deg=stance.pitch_deg + 10))
-    field.photo(tmp_path / "in/other.jpg", replace(stance, east_m=COTTAGE.east_m, north_m=COTTAGE.north_m))
+    field.photo(tmp_path / "in/other.jpg", replace(stance, east_m=BARN.east_m, north_m=BARN.north_m))
     taught("places", "mark", "Post", first)
     taught("import", first, tmp_path / "in")
     for name in ("up", "other"):

@@ -127,7 +127,7 @@ def test_neighbours_and_points_are_the_same_across_batches(ridden, monkeypatch):
 def test_with_no_fix_a_frame_is_trimmed_by_its_time_or_the_fixes_around_it(ridden):
     metres = [None, None, 0, None, 300, None, 600, 900, None, 1200, None, None]
     frames = ridden([(100 * row, each, {}) for row, each in enumerate(metres)])
-    (trim := Trim(routes(frames), 200)).look_through(frames.store)
+    (trim := Trim(routes(frames), 200)).look_through(frames)
     assert [row for row, frame in enumerate(frames) if frame.fact.id not in trim.frame_ids] == [4, 5, 6, 7]
 
 
