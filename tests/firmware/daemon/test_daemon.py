@@ -24,6 +24,8 @@ from store.records import FRAME
 from store.store import Store
 from tests.waiting import until
 
+GRACES = {name: getattr(workers, name) for name in ("GRACE_S", "BUSY_GRACE_S")}  # before `patience`
+
 
 @pytest.fixture
 def analyst(tmp_path):
@@ -108,13 +110,13 @@ def timer(monkeypatch):
 
     timer.process_time, timer.spend = process_time, spend
     monkeypatch.setattr(workers, "time", timer)
-    for name, value in {"LOOK_S": 0.005, "GRACE_S": 4, "BUSY_GRACE_S": 8}.items():
+    for name, value in (GRACES | {"LOOK_S": 0.005}).items():
         monkeypatch.setattr(workers, name, value)
     return timer
 
 
 @pytest.mark.parametrize(
-    ("takes_s", "cpu_a_look_s", "is_left"), [(3, 0, False), (5, 0, True), (7, 1, False), (9, 1, True)]
+    ("takes_s", "cpu_a_look_s", "is_left"), [(3, 0, False), (4.5, 0, True), (7, 1, False), (9, 1, True)]
 )
 def test_a_stop_waits_longer_for_a_worker_that_is_computing(timer, takes_s, cpu_a_look_s, is_left):
     stop, ended, timer.cpu_a_look_s = Event(), Event(), cpu_a_look_s
