@@ -134,6 +134,7 @@ def main() -> None:
         )
         costs = {"import": lookback(store, "phenocam", "import", top)}
         costs["first export"] = lookback(store, "phenocam", "export", out, "--keep-flagged")
+        checks.append(their_process_s >= TARGET * costs["first export"].cpu_s)
         checks.append(agree("import and export", tables(out), tables(top)))
         costs["next export"] = lookback(store, "phenocam", "export", out)
         exported = tables(out)

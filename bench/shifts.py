@@ -46,11 +46,12 @@ def noisy(image: Array, rng: np.random.Generator) -> Image:
     return np.asarray((image + noise).clip(0, 255), np.uint8)
 
 
-def flags(data: Path) -> None:
+def real_photos(data: Path) -> list[Image]:
     patterns = "scenes/test/*.jpg", "places/gardens/day*.jpg", "street/*.jpg", "walk/recording/**/*.jpg"
-    images = [
-        decode(path.read_bytes(), 320 * 240)[0] for each in patterns for path in sorted(data.glob(each))
-    ]
+    return [decode(path.read_bytes(), 320 * 240)[0] for each in patterns for path in sorted(data.glob(each))]
+
+
+def flags(images: list[Image]) -> None:
     print(f"{len(images)} real photos:", Counter(str(flags_of(image)) for image in images))
     rng, small = np.random.default_rng(0), [cv2.resize(image, (320, 240)) for image in images[::8]]
     for name, spoil in FAULTS.items():
@@ -147,6 +148,31 @@ def season(name: str, made: list[Made]) -> list[float]:
     return errors_px
 
 
+def snowed(image: Image) -> Array:
+    """Bluish white, but for its darkest tenth."""
+    grey = image.mean(axis=2, keepdims=True)
+    return np.where(grey < np.percentile(grey, 10), image, (grey * 0.35 + 160) * [0.95, 0.97, 1])
+
+
+def lost_views(images: list[Image]) -> None:
+    """A view gives way for a day to another photo: as it is, or under snow, so that no landmark is left."""
+    rng, small = np.random.default_rng(0), [cv2.resize(image, (320, 240)) for image in images]
+    with tempfile.TemporaryDirectory() as folder, Store(Path(folder) / "store") as store:
+        analyst = analyst_of(store, "paper")
+        for name, change in {"turned elsewhere": FAULTS["none"], "snowed in": snowed}.items():
+            outcomes = Counter[str]()
+            for number, image in enumerate(small):
+                station, pictures = (
+                    f"{name} {number}",
+                    [image] * 3 + [change(small[number - len(small) // 2])] * 3,
+                )
+                jpegs = (simplejpeg.encode_jpeg(noisy(each, rng)) for each in pictures)
+                ids = [add_frame(store, station, jpeg, 12 * turn) for turn, jpeg in enumerate(jpegs)]
+                found = track(analyst, station)
+                outcomes["a new view" if len(found.views) > 1 else str(found.flags_of(ids[-1]))] += 1
+            print(f"{name}:", outcomes)
+
+
 def middle_of(source: Image) -> Array:
     """From a source's pixels to shares of the view: its middle 70%."""
     height, width = source.shape[:2]
@@ -171,7 +197,8 @@ def main() -> None:
     parser.add_argument("--held-out", action="store_true", help="photos and seeds that nothing was tuned on")
     options, errors_px = parser.parse_args(), []
     cv2.setNumThreads(1)
-    flags(options.data)
+    flags(images := real_photos(options.data))
+    lost_views(images[4 * options.held_out :: 12])
     for seed, (name, source) in enumerate(sources(options.data, options.held_out), 100 * options.held_out):
         errors_px += season(name, list(made_season(source, options.frames, seed)))
     median, most, worst = np.percentile(errors_px, [50, 99, 100])

@@ -23,6 +23,7 @@ from store.checksum import to_json
 from store.fact import Fact
 from store.needs import kept_of
 from store.records import TRACKED
+from vision.arrays import Array, Image
 
 __all__ = ["GREENNESS", "Green", "daily", "greenness", "kept_for", "transition"]
 
@@ -59,7 +60,7 @@ def greenness(analyst: Analyst, station_name: str, track: shifts.Track | None = 
     timeline = Timeline(analyst.engine.store, station_name, track or shifts.track(analyst, station_name))
     regions = regions_on(analyst, timeline)
     for entry, frame, colours in _measured(analyst, timeline, regions):
-        flags = _flags(timeline, entry, frame)
+        flags = _flags(timeline, entry, frame) if colours else []
         for region in regions:
             if (rgb := colours.get(region.key)) and any(rgb):
                 exposure = [] if DIMMEST <= sum(rgb) <= BRIGHTEST else ["region too dark or bright"]
@@ -101,6 +102,12 @@ def _flags(timeline: Timeline, entry: Entry, frame: Fact) -> list[str]:
     return flags
 
 
+def _means(image: Image, mask: Array) -> list[float]:
+    left, top, width, height = cv2.boundingRect(inside := mask.view(np.uint8))
+    box = np.s_[top : top + height, left : left + width]
+    return [round(each, 4) for each in tuple(cv2.mean(image[box], inside[box]))[:3]]
+
+
 def _measured(
     analyst: Analyst, timeline: Timeline, regions: Sequence[Region]
 ) -> Iterator[tuple[Entry, Fact, Colours]]:
@@ -122,8 +129,7 @@ def _measured(
                 image = image_of(store, frame.value, PIXELS)
                 for region in missing:
                     mask = region.mask_for(entry.id, (image.shape[1], image.shape[0]))
-                    means = () if mask is None else cv2.mean(image, mask.view(np.uint8))
-                    known[stamps[region]] = [round(each, 4) for each in tuple(means)[:3]]
+                    known[stamps[region]] = [] if mask is None else _means(image, mask)
                 unsaved.append((key, VERSION, to_json({stamp: known[stamp] for stamp in stamps.values()})))
         if len(unsaved) >= FRAMES_PER_WRITE:
             store.derived.put(unsaved)

@@ -5,7 +5,7 @@ import math
 from bisect import bisect_right
 from dataclasses import dataclass
 from datetime import datetime
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 import numpy as np
 
@@ -39,6 +39,7 @@ class Track:
     def __init__(self, store: Store, ledger: Ledger, course: Course) -> None:
         self.store, self.ledger, self.course = store, ledger, course
         self._starts, self._accepted = [view["start"] for view in course["views"]], set(course["accepted"])
+        self._entry = lru_cache(1)(ledger.entry)  # callers ask several things of a frame in a row
 
     @cached_property
     def reference(self) -> Fact | None:
@@ -65,12 +66,12 @@ class Track:
 
     def view_of(self, frame_id: str) -> int:
         """Its place in `views`. A frame that came after this track was made counts to the last."""
-        entry = self.ledger.entry(frame_id)
+        entry = self._entry(frame_id)
         return max(bisect_right(self._starts, entry["number"] if entry else self.course["count"]) - 1, 0)
 
     def flags_of(self, frame_id: str) -> list[str]:
         """The first frames after a move are strays until enough of them agree."""
-        entry = self.ledger.entry(frame_id)
+        entry = self._entry(frame_id)
         if entry is None or entry["number"] >= self.course["count"]:
             return [STRAY]
         if flags := entry["seen"]["flags"]:
