@@ -17,6 +17,7 @@ from firmware.report.embedding import address_of
 from firmware.report.plots import OverTime, RouteMap
 
 MOST_DOTS = 60
+MOST_METRES = 2000  # longer numbers collide on a phone
 GAP_GREY, INK = "#e2e2dc", "#1e1e1e"
 
 
@@ -68,13 +69,15 @@ def _over_time(ax: Axes, plot: OverTime) -> None:
 
 
 def _route_map(ax: Axes, plot: RouteMap) -> None:
-    steps, scale = list(plot.steps_m), Normalize(0, max(0.2, float(np.nan_to_num(plot.green_views).max())))
+    unit, unit_m = ("Kilometres", 1000) if abs(plot.steps_m).max() > MOST_METRES else ("Metres", 1)
+    steps = list(plot.steps_m / unit_m)
+    scale = Normalize(0, max(0.2, float(np.nan_to_num(plot.green_views).max())))
     ax.add_collection(LineCollection(steps, colors="#777", linewidths=6.5, capstyle="round"))
     coloured = LineCollection(steps, array=plot.green_views, cmap="YlGn", norm=scale, lw=5, capstyle="round")
     ax.add_collection(coloured)
     ax.autoscale()
     ax.set_aspect("equal", "datalim")
-    ax.set(xlabel="Metres east", ylabel="Metres north")
+    ax.set(xlabel=f"{unit} east", ylabel=f"{unit} north")
     ax.locator_params(nbins=5)
     if np.isfinite(plot.green_views).any():
         percent = PercentFormatter(1, decimals=0)

@@ -41,6 +41,7 @@ def write(said: dict[str, Any], path: Path) -> None:
         lstrip_blocks=True,
     )
     pages.filters.update(day=_day, percent=_percent, counted=_counted, distance=_distance, drawn=drawn)
+    pages.filters["number"] = "{:,}".format
     said = said | {"style": _inline("page.css"), "script": _inline("slider.js")}
     with replacing(path) as file:
         for text in pages.get_template("page.html").generate(said):
