@@ -27,6 +27,8 @@ NO_FIGURES = ",".join([NA] * len(FIGURE_COLUMNS))
 def picture_of(jpeg: bytes, path: Path) -> Image:
     """At full size. A monochrome photo has no greenness, so it reads as black and gets no figures."""
     image = decode(jpeg, MAX_PIXELS, path)[0]
+    if np.ptp(image[::64, ::64], axis=2).any():  # quicker than reading the header again
+        return image
     with blaming(path, DAMAGED):
         return np.zeros_like(image) if JpegImageFile(io.BytesIO(jpeg)).mode == "L" else image
 

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 from PIL import Image
+from PIL.TiffImagePlugin import TiffImageFile  # with it loaded, saving loads no other plugin
 
 from store.errors import BadFileError
 from store.formats.files import blaming, number, read_bytes
@@ -99,5 +100,5 @@ def read_roi_mask(path: Path) -> Array:
 
 def roi_mask_tiff(inside: Array) -> bytes:
     out = io.BytesIO()
-    Image.fromarray(~inside * np.uint8(255)).save(out, "TIFF", compression="packbits")
+    Image.fromarray(~inside * np.uint8(255)).save(out, TiffImageFile.format, compression="packbits")
     return out.getvalue()
