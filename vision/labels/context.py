@@ -1,22 +1,22 @@
 """Let the parts of one photo that look alike, and lie near each other, share their evidence."""
 
-import math
 from typing import NamedTuple
 
 import numpy as np
 
 from vision.arrays import Array
-from vision.geometry import Size
 from vision.labels import kernel
+from vision.labels.features import on_canvas
 from vision.labels.scores import Scored
+from vision.level import Levelled
 
 TEXTURE_CHANNELS = 40  # the first and finest of the network's maps
-TEXTURE_SCALE = 0.32
-COLOUR_SCALES = np.array([14, 9, 9], np.float32)  # in CIELAB units; shade changes lightness most
-REACH = 0.45  # of the photo's side
+TEXTURE_SCALE = 0.45
+COLOUR_SCALES = np.array([10, 6, 6], np.float32)  # in CIELAB units; shade changes lightness most
+REACHES_PX = np.array([190, 80], np.float32)  # across and up the level canvas: a view lies in bands
 CLOSENESS = 1.3  # a point between anchors is pickier: unlike them, it has no link to itself
-ROUNDS = 3
-SHARPNESS = 10.0  # turns votes into the shares that a point tells the others
+ROUNDS = 4
+SHARPNESS = 14.0  # turns votes into the shares that a point tells the others
 PULL = 0.4  # the share of a point's class that comes from the others
 DOUBT_PULL = 0.75  # and of its evidence for being known at all, which is noisier
 PRESENCE_GAIN = 0.015
@@ -33,8 +33,8 @@ class Verdict(NamedTuple):
 class Context:
     """A photo's anchors, a coarse grid of scored points, after they have heard each other a few times."""
 
-    def __init__(self, anchors: Scored, size: Size) -> None:
-        self._reaches = np.array(size, np.float32) / (REACH * math.sqrt(size[0] * size[1]))
+    def __init__(self, anchors: Scored, levelled: Levelled) -> None:
+        self._levelled = levelled
         self._traits = self._traits_of(anchors)
         self._anchors = anchors
         self._links = _links(self._traits, self._traits)
@@ -55,7 +55,8 @@ class Context:
 
     def _traits_of(self, scored: Scored) -> Array:
         texture = scored.features[:, :TEXTURE_CHANNELS] / TEXTURE_SCALE
-        return np.hstack([texture, scored.colours / COLOUR_SCALES, scored.points * self._reaches])
+        position = on_canvas(self._levelled, scored.points) / REACHES_PX
+        return np.hstack([texture, scored.colours / COLOUR_SCALES, position])
 
 
 def _links(speakers: Array, listeners: Array) -> Array:

@@ -14,7 +14,7 @@ from vision.labels.features import colour_code
 FULL_CONFIDENCE = 0.65  # more proves nothing: a lone class scores 1 everywhere
 DISTANCE_WEIGHT = 1.0
 ODDNESS_WEIGHT = 1.8
-ALLOWANCE = 0.125
+ALLOWANCE = 0.11
 SPARSE_ALLOWANCE = 0.41  # among few examples, even a taught thing is far from the nearest
 CLEAR_CONFIDENCE = 0.84  # a model's usual best score on its own examples, if its classes are distinct
 CROWDING_GAIN = 1.5

@@ -7,7 +7,7 @@ from vision.arrays import Array, Image, Mask
 from vision.geometry import Size
 from vision.labels.features import grid_size, lab
 
-WORKING_CELLS = 80 * 60
+WORKING_CELLS = 160 * 120
 MOST_MAP_PIXELS = 800 * 600  # a larger map is this one, enlarged
 GUIDE_RADIUS = 1  # in working cells
 GUIDE_NOISE = 4.0  # in CIELAB units

@@ -44,18 +44,18 @@ def colours(levelled: Levelled, points: Array) -> Array:
     small: Array = levelled.canvas
     while len(small) * COLOUR_PX > len(levelled.canvas):  # OpenCV has vector instructions for halving only
         small = cv2.resize(small, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
-    return _interpolate(lab(small), _on_canvas(levelled, points) / COLOUR_PX)
+    return _interpolate(lab(small), on_canvas(levelled, points) / COLOUR_PX)
 
 
 def describe(sight: Sight, points: Array, colour: Array) -> Array:
     """A feature (points, channels) for each point, given its colour."""
-    on_canvas = _on_canvas(sight.levelled, points)
+    at = on_canvas(sight.levelled, points)
     parts = []
     for tap, weight in TAP_WEIGHTS.items():
         cells = sight.maps[tap]
         # Scaled before they are mixed, or a cell that responds strongly would spill over its neighbours.
         cells = cells * (weight / (np.sqrt(np.vecdot(cells, cells))[..., None] + 1e-6))
-        parts.append(_interpolate(cells, on_canvas / TAPS[tap]))
+        parts.append(_interpolate(cells, at / TAPS[tap]))
     return np.hstack([*parts, colour_code(colour)])
 
 
@@ -72,7 +72,7 @@ def elevations_deg(levelled: Levelled, points: Array) -> Array:
     return np.full(len(points), np.nan, np.float32) if found is None else found.astype(np.float32)
 
 
-def _on_canvas(levelled: Levelled, points: Array) -> Array:
+def on_canvas(levelled: Levelled, points: Array) -> Array:
     warp = cv2.invertAffineTransform(levelled.photo_from_canvas)
     return np.asarray(points @ warp[:, :2].T + warp[:, 2], np.float32)
 

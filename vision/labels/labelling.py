@@ -36,7 +36,7 @@ class Labelling:
         if len(self._taught):
             size = sight.levelled.photo_size
             self._anchors = score(model, sight, grid_points(grid_size(size, ANCHORS)))
-            self._context = Context(self._anchors, size)
+            self._context = Context(self._anchors, sight.levelled)
 
     def evidence(self) -> Evidence | None:
         """None if nothing is taught."""

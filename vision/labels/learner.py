@@ -10,7 +10,7 @@ from vision.labels.lesson import Lesson
 from vision.labels.sample import Sample, draw
 
 DIMENSIONS = 96
-PROTOTYPES = 416
+PROTOTYPES = 512
 RIDGE = 0.3
 LOGISTIC_STEPS = 3
 STEP_SIZE = 8.0

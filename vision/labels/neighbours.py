@@ -4,6 +4,7 @@ import cv2
 import numpy as np
 
 from vision.arrays import Array, Image
+from vision.geometry import Size
 from vision.labels import kernel
 from vision.labels.features import grid_size, lab
 
@@ -14,6 +15,7 @@ CONTRAST_SHARE = 0.3  # of a cell's mean difference from its neighbours, at whic
 LEAST_CONTRAST = 0.3  # in CIELAB units
 PULL = 0.7
 ROUNDS = 4
+SHARPENING = 0.5
 
 
 def settle(image: Image, votes: Array) -> Array:
@@ -26,13 +28,21 @@ def settle(image: Image, votes: Array) -> Array:
     contrast = np.stack([np.sqrt(np.square(each - colours).sum(axis=0)) for each in _around(colours)])
     contrast /= -(CONTRAST_SHARE * contrast.mean(axis=0) + LEAST_CONTRAST)
     heed = PULL * kernel.softmax(contrast)
-    settled = own = np.stack([cv2.resize(plane, grid) for plane in votes])
+    votes = np.maximum(votes - votes.max(axis=0), -1)  # a deeper drop would ring when sharpened
+    settled = own = np.stack([_enlarged(plane, grid) for plane in votes])
     for _ in range(ROUNDS):
         heard = _around(kernel.softmax(kernel.SHARPNESS * settled))
         settled = own.copy()
         for weight, shares in zip(heed, heard, strict=True):
             settled += weight * shares
     return settled
+
+
+def _enlarged(plane: Array, grid: Size) -> Array:
+    """Sharpened first: the network's cells are wider than a vote's, which flattens thin things."""
+    detail = plane - cv2.GaussianBlur(plane, (0, 0), 1)
+    enlarged: Array = cv2.resize(plane + SHARPENING * detail, grid, interpolation=cv2.INTER_CUBIC)
+    return enlarged
 
 
 def _around(planes: Array) -> list[Array]:
