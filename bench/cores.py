@@ -14,7 +14,7 @@ from harness import COMMAND, varied
 from many_lessons import lay_lessons
 from PIL import Image
 
-FRAMES, LESSONS, LABELLED = 600, 600, 150
+PHOTOS = 600  # in each job
 
 
 def wall_s(cores: list[int], *words: object) -> float:
@@ -26,17 +26,17 @@ def wall_s(cores: list[int], *words: object) -> float:
 
 
 def main(data: Path, scratch: Path) -> None:
-    lay_lessons(scratch / "lessons", data / "scenes/teach-8", range(LESSONS))
+    lay_lessons(scratch / "lessons", data / "scenes/teach-8", range(PHOTOS))
     photos = sorted((data / "scenes/test").glob("*.jpg"))
     (frames := scratch / "frames").mkdir()
-    for seed in range(FRAMES):
+    for seed in range(PHOTOS):
         varied(Image.open(photos[seed % len(photos)]), seed).resize((1640, 1232)).save(frames / f"{seed}.jpg")
     cores = sorted(os.sched_getaffinity(0))
     jobs = {
         "import of lessons": ["import", scratch / "lessons"],
         "import of photos": ["import", frames],
         "relabelling, in an export": ["export", scratch / "export"],
-        "label": ["label", *photos[:LABELLED], "--out", scratch / "labelled"],
+        "label": ["label", frames, "--out", scratch / "labelled"],
     }
     for job, words in jobs.items():
         one_s, two_s = (wall_s(cores[:count], "--store", scratch / str(count), *words) for count in (1, 2))

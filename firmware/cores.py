@@ -1,14 +1,17 @@
-"""Using every core for a long job. Threads share one model, and the heavy libraries let go of the GIL."""
+"""Using every core for a long job. Threads will do where the work is in libraries that let go of the GIL."""
 
 import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
+
+if TYPE_CHECKING:
+    from concurrent.futures import Executor
 
 T = TypeVar("T")
 R = TypeVar("R")
-MOST_CORES = 8  # beyond this the GIL lets no more through
+MOST_CORES = 8  # beyond this, writing the results in order is what takes the time
 LEAST_MEMORY_BYTES = 1_500_000_000  # each core holds a photo, which a Zero 2 W has no room for
 
 
@@ -23,14 +26,16 @@ def usable_cores() -> int:
     )
 
 
-def ahead(work: Callable[[T], R], items: Iterable[T], cores: int) -> Iterator[Callable[[], R]]:
+def ahead(
+    work: Callable[[T], R], items: Iterable[T], cores: int, pool: "Executor | None" = None
+) -> Iterator[Callable[[], R]]:
     """For each item in order, a call that gives its result or raises. The next few are under way."""
     if cores == 1:
         yield from (partial(work, item) for item in items)
         return
     from concurrent.futures import ThreadPoolExecutor
 
-    pool, started = ThreadPoolExecutor(cores), deque[Callable[[], R]]()
+    pool, started = pool or ThreadPoolExecutor(cores), deque[Callable[[], R]]()
     try:
         for item in items:
             started.append(pool.submit(work, item).result)

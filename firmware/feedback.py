@@ -6,10 +6,13 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from threading import Event
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 from firmware.cores import ahead
 from store.errors import BadFileError, DamageError, LookbackError
+
+if TYPE_CHECKING:
+    from concurrent.futures import Executor
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -58,9 +61,12 @@ class Feedback:
             raise LookbackError(f"{', '.join(map(str, paths))}: no photos found")
         return self.usable(found)
 
-    def each(self, work: Callable[[T], R], items: Collection[T], doing: str) -> Iterator[tuple[T, R]]:
+    def each(
+        self, work: Callable[[T], R], items: Collection[T], doing: str, pool: "Executor | None" = None
+    ) -> Iterator[tuple[T, R]]:
         """Each item with its result, in order, on all cores. A bad file is told of, and left out."""
-        for item, result in zip(self.progress(items, doing), ahead(work, items, self.cores), strict=True):
+        results = ahead(work, items, self.cores, pool)
+        for item, result in zip(self.progress(items, doing), results, strict=True):
             try:
                 found = result()
             except (BadFileError, DamageError) as error:

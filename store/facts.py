@@ -73,8 +73,10 @@ class Facts:
         """Once this returns, the facts outlast a power cut. Any photo they name must be stored already."""
         with self.locked():
             summary = self._catch_up()
-            if not action and (same := self._same_frame(drafts)):
-                return [same]
+            known = [] if action else list(filter(None, map(self._same_frame, drafts)))
+            drafts = [each for each in drafts if not self._same_frame(each)] if known else drafts
+            if known and not drafts:
+                return known
             drafts = [*drafts, *(self._ties(drafts) if action else ())]
             ids = [Fact.make_id(summary.counter + 1 + i, self._writer) for i in range(len(drafts))]
             action_id = (action.id or ids[0]) if action else None
@@ -87,7 +89,7 @@ class Facts:
             self._write(facts, summary)
         if action:
             action.id = action_id
-        return facts
+        return known + facts
 
     def absorb(self, facts: Sequence[Fact]) -> list[Fact]:
         """Take in another store's facts under their own ids. Returns those that were new."""
@@ -118,12 +120,10 @@ class Facts:
         for each in filter(Path.is_dir, (self._folder, self.photos.folder, self.index.path.parent)):
             sync_folder(each)
 
-    def _same_frame(self, drafts: Sequence[Draft]) -> Fact | None:
+    def _same_frame(self, draft: Draft) -> Fact | None:
         """Two replays or imports at once can each find that one frame is new."""
-        if len(drafts) != 1 or drafts[0].kind != FRAME:
-            return None
-        standing = self.get(FRAME, drafts[0].key)
-        return standing if standing and standing.value == drafts[0].value else None
+        standing = self.get(FRAME, draft.key) if draft.kind == FRAME else None
+        return standing if standing and standing.value == draft.value else None
 
     def _check_photos(self, facts: Sequence[Fact]) -> None:
         """A prune may have taken a photo between its reading and this commit."""

@@ -6,12 +6,18 @@ from firmware.analysis import model
 from firmware.analysis.results import Results
 from firmware.feedback import Feedback
 from store.store import Store
-from vision.engines import method_of
+from vision.engines import DefaultMethod, method_of
 from vision.network import Network
 
 
 class Engine:
     def __init__(self, store: Store, name: str, feedback: Feedback, model_folder: Path, fetch: bool) -> None:
         self.store, self.name, self.feedback = store, name, feedback
+        self.model_folder, self._fetch = model_folder, fetch
         self.results = Results(store, name)
         self.method = method_of(name, lambda: Network(model.find(model_folder, fetch)))
+
+    def provide_model(self) -> None:
+        """For other processes, which would each fetch it."""
+        if isinstance(self.method, DefaultMethod):
+            model.find(self.model_folder, self._fetch)

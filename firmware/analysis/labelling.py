@@ -83,6 +83,11 @@ class Lessons:
         ]
         return Taught(classes, lessons, list(self._studied), len(lessons) == len(standing))
 
+    def study(self, key: str) -> None:
+        """Do the slow part of learning one lesson, ahead of need."""
+        if fact := self._store.facts.get(LESSON, key):
+            self._prepare(fact.id)
+
     def truth(self, lesson: records.Lesson) -> Mask:
         """A lesson's mask, in the labeller's class numbers."""
         classes = learned.classes if (learned := self.learned()) else []

@@ -25,10 +25,10 @@ def import_(session: Session, paths: tuple[Path, ...]) -> None:
       lookback import lessons/ places/ IMG_0412.jpg
     """
     from firmware.analysis.labelling import class_names
-    from firmware.teaching.importing import import_paths, learn_imported
+    from firmware.teaching.importing import import_and_study, learn_imported
 
-    before = class_names(session.store)
-    imported = import_paths(session.store, paths, session.feedback)
+    before, analyst = class_names(session.store), session.analyst()
+    imported = import_and_study(analyst.engine, paths)
     counts = imported.counts
     if not imported.found:
         session.feedback.warn(f"{', '.join(map(str, paths))}: nothing to import")
@@ -41,7 +41,7 @@ def import_(session: Session, paths: tuple[Path, ...]) -> None:
     )
     if classes := [name for key, name in class_names(session.store).items() if key not in before]:
         click.echo(f"New classes: {', '.join(classes)}.")
-    learn_imported(session.analyst(), imported)
+    learn_imported(analyst, imported)
 
 
 @click.command()

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 import cv2
 import numpy as np
+import simplejpeg  # type: ignore[import-untyped]
 from PIL import Image, ImageDraw, ImageOps
 
 from firmware.drawing.lettering import font, legible
@@ -28,11 +29,12 @@ def overlay(image: arrays.Image, mask: Mask, classes: Sequence[str], pose: Pose)
     palette = np.full((256, 3), UNKNOWN_GREY, np.uint8)
     palette[: len(classes)] = [class_colour(name) for name in classes]
     photo = cv2.resize(image, size, interpolation=cv2.INTER_AREA if scale < 1 else cv2.INTER_CUBIC)
-    tinted = cv2.addWeighted(photo, 0.55, palette[mask], 0.45, 0)
-    tinted[cv2.dilate(mask, np.ones((2, 2), np.uint8)) != cv2.erode(mask, np.ones((2, 2), np.uint8))] = PAPER
+    tinted = cv2.addWeighted(photo, 0.55, cv2.applyColorMap(mask, palette[:, None]), 0.45, 0)
+    edges = cv2.morphologyEx(mask, cv2.MORPH_GRADIENT, np.ones((2, 2), np.uint8))
+    tinted.reshape(-1, 3)[np.flatnonzero(edges)] = PAPER
     picture = Image.fromarray(tinted)
 
-    shares = np.bincount(mask.ravel(), minlength=256) / mask.size
+    shares = cv2.calcHist([mask], [0], None, [256], [0, 256]).ravel() / mask.size
     names = dict(enumerate(map(legible, classes))) | {UNKNOWN: "unknown"}
     entries: list[tuple[tuple[int, ...] | None, str]] = [
         (tuple(palette[i].tolist()), f"{names[i]} {'<1%' if shares[i] < 0.005 else format(shares[i], '.0%')}")
@@ -49,6 +51,11 @@ def overlay(image: arrays.Image, mask: Mask, classes: Sequence[str], pose: Pose)
     else:
         entries.append((None, f"all {'above' if pose.up[2] > 0 else 'below'} the horizon"))
     return stacked([picture, _legend(entries, size[0])])
+
+
+def jpeg(picture: Image.Image) -> bytes:
+    """Pillow's encoder would hold the GIL."""
+    return bytes(simplejpeg.encode_jpeg(np.asarray(picture), quality=88, colorsubsampling="420"))
 
 
 def _legend(entries: Sequence[tuple[tuple[int, ...] | None, str]], width: int) -> Image.Image:

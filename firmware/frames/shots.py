@@ -29,11 +29,20 @@ def pose_from(angles: dict[str, float]) -> Pose:
 
 def keep_photo(store: Store, photo: Photo, path: Path) -> Shot:
     """Put a user's photo in the store, ready for a fact to name it."""
+    return keep(store, photo, shot_of(photo, path))
+
+
+def keep(store: Store, photo: Photo, shot: Shot) -> Shot:
+    """A PNG is stored as a JPEG, and still known by its own digest."""
+    stored = store.photos.put(photo.jpeg)
+    return shot if stored == photo.digest else shot | {"photo": stored, "original": photo.digest}
+
+
+def shot_of(photo: Photo, path: Path) -> Shot:
+    """What a user's files tell of a photo that is not yet kept."""
     pose = measured_with(photo, path)
     # A file name need not be valid text, and a fact must be.
-    shot = Shot(photo=store.photos.put(photo.jpeg), source=path.name.encode(errors="replace").decode())
-    if shot["photo"] != photo.digest:
-        shot["original"] = photo.digest
+    shot = Shot(photo=photo.digest, source=path.name.encode(errors="replace").decode())
     if pose:
         shot["pose"] = pose
     if photo.taken:

@@ -102,7 +102,11 @@ def faults_of(store: Store, views: Views, view: Fact) -> Iterator[str]:
     if reason := views.no_depth(view):
         yield no_depth_warning(reason)
     if other := views.look_alike(view):
-        yield f'it looks like "{Register(store.facts, PLACE).name(other)}". If they are one place, merge them'
+        yield f"it {look_alike_warning(Register(store.facts, PLACE).name(other))}"
+
+
+def look_alike_warning(place: str | None) -> str:
+    return f'looks like "{place}". If they are one place, merge them'
 
 
 def no_depth_warning(reason: str) -> str:

@@ -1,21 +1,19 @@
 """Turning each of users' files into facts, with a receipt for each."""
 
-from collections import Counter
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable
 from functools import reduce
 from pathlib import Path
 
 from firmware.cores import ahead
 from firmware.feedback import Feedback
-from firmware.frames.shots import keep_photo, measured_with
+from firmware.frames.batch import Batch
+from firmware.frames.shots import keep_photo, measured_with, shot_of
 from firmware.teaching.guesses import was_guessed
 from firmware.teaching.listing import Lister
+from firmware.teaching.receipts import KNOWN, Imported
 from firmware.teaching.stored_photos import StoredPhotos
 from firmware.teaching.teacher import Teacher, named_annotation
-from store.errors import BadFileError, DamageError
-from store.fact import Draft
+from store.errors import BadFileError
 from store.formats.annotation import Annotation, overlaid
 from store.formats.companions import FoundLesson, real_path
 from store.formats.folders import FoundPhoto, FoundView, read_annotation, sort_out
@@ -29,22 +27,7 @@ from store.records import CLASS, FRAME, LESSON, PLACE, Shot, content_of, has_pos
 from store.register import Register
 from store.store import Store
 
-KNOWN = "already known"
-
 Item = FoundList | FoundLesson | FoundView | FoundPhoto | FoundVoc | BadFileError
-
-
-@dataclass
-class Imported:
-    counts: Counter[str] = field(
-        default_factory=Counter
-    )  # "frame", "lesson", "view", "class", "place", "unchanged"
-    found: int = 0
-    views: dict[str, Path] = field(default_factory=dict)  # the file of each new view, by its key
-    # What became of each file that was read: "frame", "lesson", "view", KNOWN... or why it was refused.
-    # A zip has one, and so has each file in it, as ZIP/NAME.
-    receipts: dict[Path, str] = field(default_factory=dict)
-    refused: set[Path] = field(default_factory=set)  # those whose receipt is a cause
 
 
 def read_view(found: FoundView) -> list[tuple[Photo, Path]]:
@@ -71,14 +54,9 @@ def _files_of(found: Item) -> list[Path]:
 
 def _read_ahead(found: Item) -> Photo | None:
     """Checking a photo is most of an import's work, and touches no store, so any core can do it."""
-    path = (
-        found.path
-        if isinstance(found, FoundPhoto)
-        else found.photo
-        if isinstance(found, FoundLesson)
-        else None
-    )
-    return read_photo(path) if path else None
+    if isinstance(found, FoundPhoto):
+        return read_photo(found.path)
+    return read_photo(found.photo) if isinstance(found, FoundLesson) and found.photo else None
 
 
 class Importer:
@@ -88,9 +66,9 @@ class Importer:
         self._stored = StoredPhotos(store)
         self._lister = Lister(store.facts)
         self._seen: dict[tuple[str, str], tuple[Path, object]] = {}
-        self._unpacked: tuple[Path, Path] | None = None
-        self.imported = Imported()
-        self.outcome = KNOWN  # of the item in hand
+        self._batch = Batch(store, feedback.cores)
+        self.imported = Imported(feedback)
+        self.on_lesson: Callable[[str], None] = lambda _: None  # is told each new lesson's key
 
     def take(self, paths: Iterable[Path], archive: Path | None = None) -> list[Path]:
         """Import all but the zips, which are returned. `archive` is the zip that the one path came out of."""
@@ -104,11 +82,13 @@ class Importer:
             if not (isinstance(each, FoundPhoto) and real_path(each.path) in taken)
         ]
         self.imported.found += len(lists) + len(rest) + len(masks)
-        self._unpacked = (paths[0], archive) if archive else None
+        self.imported.unpacked = (paths[0], archive) if archive else None
         everything: list[Item] = [*lists, *rest, *masks]
         reads = ahead(_read_ahead, everything, self._feedback.cores)
         for found, read in zip(self._feedback.progress(everything, "Importing"), reads, strict=True):
-            with self.one_item(_files_of(found)):
+            if not isinstance(found, FoundPhoto):
+                self._batch.store()  # it may refer to those frames
+            with self.imported.one_item(_files_of(found)):
                 photo = read()
                 if isinstance(found, BadFileError):
                     raise found
@@ -122,40 +102,12 @@ class Importer:
                     self.view(found)
                 elif photo:
                     self._frame(photo, found.path)
+        self._batch.store()
         return archives
-
-    def _shown(self, path: Path) -> Path:
-        if self._unpacked and path.is_relative_to(self._unpacked[0]):
-            return self._unpacked[1] / path.relative_to(self._unpacked[0])
-        return path
-
-    @contextmanager
-    def one_item(self, files: list[Path]) -> Iterator[None]:
-        """Give receipts for files that stand or fall together. A member is named by its zip."""
-        self.outcome, receipts = KNOWN, self.imported.receipts
-        try:
-            yield
-        except BadFileError as error:
-            faulty = self._shown(Path(error.path))
-            self._refuse(files, BadFileError(faulty, error.cause), f"{faulty.name}: {error.cause}")
-            receipts[faulty] = error.cause
-            self.imported.refused.add(faulty)
-        except DamageError as error:
-            self._refuse(files, error, str(error))
-        else:
-            for path in map(self._shown, files):
-                if path not in self.imported.refused and receipts.get(path, KNOWN) == KNOWN:
-                    receipts[path] = self.outcome
-
-    def _refuse(self, files: list[Path], error: Exception, cause: str) -> None:
-        self._feedback.fail(error)
-        for path in map(self._shown, files):
-            self.imported.receipts[path] = cause
-            self.imported.refused.add(path)
 
     def names(self, found: FoundList) -> None:
         bad_rows: list[BadFileError] = []
-        skipped = Skipped(self._shown(found.path), bad_rows.append)
+        skipped = Skipped(self.imported.shown(found.path), bad_rows.append)
         entries = read_list(found, skipped)
         changed = self._lister.take(found.kind, entries, skipped)
         skipped.finish()
@@ -163,11 +115,11 @@ class Importer:
         outcome = ["class list" if found.kind == CLASS else "table of places"] if changed else [KNOWN]
         if found.kind == PLACE and entries and "position" not in entries[0].columns:
             self._feedback.warn(
-                f"{self._shown(found.path)}: has no columns lat and lon, so gives no position"
+                f"{self.imported.shown(found.path)}: has no columns lat and lon, so gives no position"
             )
         for error in bad_rows:
             self._feedback.fail(error)
-        self.outcome = "; ".join(
+        self.imported.outcome = "; ".join(
             [*(outcome if entries else ["no row to take"]), *(it.cause for it in bad_rows)]
         )
 
@@ -192,7 +144,7 @@ class Importer:
         if annotation and not self._is_guess(photo.digest, annotation):
             self._annotated(photo, path, [annotation], found.mask, known)
         elif known:
-            self._count("lesson", False)
+            self.imported.count("lesson", False)
         else:
             self._frame(photo, path)
 
@@ -205,7 +157,7 @@ class Importer:
         if not drawn:  # only Lookback's own guess, which nobody has changed
             self._frame(photo, path)
             return
-        annotation, file = reduce(overlaid, drawn), self._shown(file)
+        annotation, file = reduce(overlaid, drawn), self.imported.shown(file)
         if self._is_repeat("lesson", photo, file, annotation.digest):
             return
         known = known or self._stored.exported_as(photo.digest) or self._stored.taken(photo.digest)
@@ -214,14 +166,15 @@ class Importer:
         key = content_of(known) if known else photo.digest
         if not annotation.classes:
             effect = "its lesson is withdrawn" if self._teacher.withdraw_lesson(key) else "it teaches nothing"
-            self.outcome = f"nothing is annotated, so {effect}"
-            self._feedback.warn(f"{file}: {self.outcome}")
+            self.imported.outcome = f"nothing is annotated, so {effect}"
+            self._feedback.warn(f"{file}: {self.imported.outcome}")
             return
         shot = known or keep_photo(self._store, photo, path)
-        self._count(
-            "lesson",
-            not self._stands(shot, annotation) and self._teacher.lesson(shot, annotation, self._confirmed),
+        is_new = not self._stands(shot, annotation) and self._teacher.lesson(
+            shot, annotation, self._confirmed
         )
+        if self.imported.count("lesson", is_new):
+            self.on_lesson(key)
 
     def _stands(self, shot: Shot, annotation: Annotation) -> bool:
         """Whether this is the photo's lesson as it now is, after any dabs and renaming."""
@@ -237,7 +190,7 @@ class Importer:
         if self._is_repeat("place", photos[0][0], found.first, found.place):
             return
         shots = [keep_photo(self._store, photo, path) for photo, path in photos]
-        if self._count("view", self._teacher.view(found.place, found.view, shots)):
+        if self.imported.count("view", self._teacher.view(found.place, found.view, shots)):
             self.imported.views[photos[0][0].digest] = found.first
 
     def _frame(self, photo: Photo, path: Path) -> None:
@@ -247,19 +200,18 @@ class Importer:
             return
         facts = self._store.facts
         if photo.copy_of and facts.index.key_from(FRAME, photo.copy_of):
-            self._count("frame", False)
+            self.imported.count("frame", False)
             return
-        standing = facts.get(FRAME, photo.digest)
+        standing = self._batch.standing(photo.digest)
         if standing is None and (
             facts.index.history(FRAME, photo.digest) or self._stored.taken(photo.digest)
         ):
-            self._count("frame", False)  # deleted, and it stays so; or a copy of what a device took
+            self.imported.count("frame", False)  # deleted, and it stays so; or a copy of what a device took
             return
-        shot = keep_photo(self._store, photo, path)
+        shot = shot_of(photo, path)
         changed = standing is None or (has_pose(shot) and shot["pose"] != standing.value.get("pose"))
-        if changed:
-            facts.commit([Draft(FRAME, photo.digest, shot)])
-        self._count("frame", changed)
+        self._batch.add(photo.digest, photo, shot if changed else None)
+        self.imported.count("frame", changed)
 
     def _is_repeat(self, role: str, photo: Photo, path: Path, meaning: object) -> bool:
         """Copies of a photo in one import must agree, or each would replace the other for ever."""
@@ -269,8 +221,3 @@ class Importer:
         if first != path:
             self.imported.counts["unchanged"] += 1
         return first != path
-
-    def _count(self, what: str, changed: bool) -> bool:
-        self.imported.counts[what if changed else "unchanged"] += 1
-        self.outcome = what if changed else KNOWN
-        return changed

@@ -1,13 +1,17 @@
 """Importing, and then learning what came in."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from concurrent.futures import Future
 from pathlib import Path
 
+from firmware.analysis import crew
 from firmware.analysis.analyst import Analyst
+from firmware.analysis.engine import Engine
 from firmware.analysis.model import NoModelError
 from firmware.feedback import Feedback
 from firmware.phenocam.importing import ArchiveImporter
-from firmware.teaching.importer import Imported
+from firmware.places.sweeping import look_alike_warning, no_depth_warning
+from firmware.teaching.receipts import Imported
 from store.formats.archive import unpacked
 from store.records import PLACE, VIEW
 from store.register import Register
@@ -17,16 +21,49 @@ MOST_LOOK_ALIKES = 50
 
 
 def import_paths(
-    store: Store, paths: Iterable[Path], feedback: Feedback, confirmed: bool = False
+    store: Store,
+    paths: Iterable[Path],
+    feedback: Feedback,
+    confirmed: bool = False,
+    on_lesson: Callable[[str], None] = lambda _: None,
 ) -> Imported:
     """Commit what the paths hold as facts, and guesses too if `confirmed`. Nothing is computed here."""
     importer = ArchiveImporter(store, feedback, confirmed)
+    importer.on_lesson, imported = on_lesson, importer.imported
     for archive in importer.take(paths):
-        importer.imported.found += 1
-        with importer.one_item([archive]), unpacked(archive, store.folder) as folder:
+        imported.found += 1
+        with imported.one_item([archive]), unpacked(archive, store.folder) as folder:
             importer.take([folder], archive)
-            importer.outcome = "unpacked"
-    return importer.imported
+            imported.outcome = "unpacked"
+    return imported
+
+
+def import_and_study(engine: Engine, paths: Iterable[Path]) -> Imported:
+    """As `import_paths`, while other processes study the lessons that are in.
+
+    That is only a head start: `learn_imported` does what is left, and tells of any fault.
+    """
+    store, feedback = engine.store, engine.feedback
+    if feedback.cores == 1:
+        return import_paths(store, paths, feedback)
+    waiting: list[str] = []
+    studies: list[Future[None]] = []
+    with crew.processes(feedback.cores) as pool:
+
+        def offer(key: str) -> None:
+            waiting.append(key)
+            while waiting and (studies or len(waiting) >= crew.FEWEST_ITEMS):
+                studies.append(pool.submit(crew.abroad(engine, _study), waiting.pop()))
+
+        imported = import_paths(store, paths, feedback, on_lesson=offer)
+        for study in feedback.progress(studies, "Learning"):
+            if study.exception():
+                break
+    return imported
+
+
+def _study(analyst: Analyst, key: str) -> None:
+    analyst.lessons.study(key)
 
 
 def learn_imported(analyst: Analyst, imported: Imported) -> None:
@@ -41,12 +78,10 @@ def learn_imported(analyst: Analyst, imported: Imported) -> None:
         for key, path in imported.views.items():
             with feedback.one_file():
                 if (view := facts.get(VIEW, key)) and (reason := analyst.views.no_depth(view)):
-                    feedback.warn(f"{path}: the pair gives no depth ({reason}), so the view is matched in 2D")
+                    feedback.warn(f"{path}: the pair gives {no_depth_warning(reason)}")
                 if view and alike < MOST_LOOK_ALIKES and (other := analyst.views.look_alike(view)):
                     alike += 1
-                    feedback.warn(
-                        f'{path}: looks like "{names.name(other)}". If they are one place, merge them'
-                    )
+                    feedback.warn(f"{path}: {look_alike_warning(names.name(other))}")
         if alike == MOST_LOOK_ALIKES:
             feedback.warn(f"after {alike} look-alikes, the other views were not compared")
     except NoModelError as error:

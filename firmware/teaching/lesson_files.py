@@ -9,6 +9,7 @@ from firmware.frames.shots import pose_of
 from firmware.teaching.teacher import named_annotation
 from store.errors import LookbackError
 from store.formats.annotation import enlarged, renumber
+from store.formats.files import listing_once
 from store.formats.photo import decode
 from store.formats.writing import Picture, Writer
 from store.records import CLASS, LESSON, Shot
@@ -53,6 +54,7 @@ def angles_of(store: Store, shot: Shot) -> dict[str, float]:
     return {"hfov_deg": pose.hfov_deg} | {name: round(angle, 3) for name, angle in named if angle is not None}
 
 
+@listing_once()
 def export_lessons(store: Store, folder: Path, form: str, feedback: Feedback) -> int:
     register = Register(store.facts, CLASS)
     writer, done = Writer(folder, form, list(register.live().values())), 0

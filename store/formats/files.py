@@ -4,9 +4,11 @@ import json
 import math
 import os
 import stat
+import time
 import unicodedata
 from collections.abc import Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
@@ -26,6 +28,8 @@ FIXED_NAMES = (
     "imu.csv",
 )  # found in any letter case
 NOT_UTF8 = "is not UTF-8 text; save it as UTF-8"
+
+_listed_since_ns: ContextVar[int | None] = ContextVar("listed_since_ns", default=None)
 
 
 @contextmanager
@@ -118,17 +122,28 @@ def find_file(folder: Path, name: str) -> Path | None:
     return path if path and is_in_reach(path) else None
 
 
+@contextmanager
+def listing_once(since_ns: int | None = None) -> Iterator[int]:
+    """For a job that fills a folder: `find_file` would list it anew after each file, at a rising cost."""
+    token = _listed_since_ns.set(since_ns := since_ns or time.time_ns())
+    try:
+        yield since_ns
+    finally:
+        _listed_since_ns.reset(token)
+
+
 def _spelled(folder: Path, name: str) -> Path | None:
     with blaming(folder / name):
         if os.path.lexists(folder / name):
             return folder / name
         if not folder.is_dir():
             return None
-        actual = _listing(folder.absolute(), folder.stat().st_mtime_ns).get(name_key(name))
+        as_of_ns = _listed_since_ns.get() or folder.stat().st_mtime_ns
+        actual = _listing(folder.absolute(), as_of_ns).get(name_key(name))
     return folder / actual if actual and os.path.lexists(folder / actual) else None
 
 
-@lru_cache(maxsize=2)
-def _listing(folder: Path, changed_ns: int) -> dict[str, str]:
+@lru_cache(maxsize=4)
+def _listing(folder: Path, as_of_ns: int) -> dict[str, str]:
     """Kept until the folder changes, or each photo without a pose would cost a whole listing."""
     return {name_key(path.name): path.name for path in folder.iterdir()}

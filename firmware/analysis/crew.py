@@ -1,0 +1,77 @@
+"""Processes that share a long job, each with its own analyst on the same store.
+
+Label maps and lessons take many small steps, between which threads would queue for the GIL.
+"""
+
+import os
+import signal
+from collections.abc import Callable, Collection, Iterator
+from concurrent.futures import BrokenExecutor, Executor, ProcessPoolExecutor
+from contextlib import contextmanager
+from functools import cache, partial
+from multiprocessing import get_context, parent_process
+from pathlib import Path
+from threading import Thread
+from typing import TypeVar
+
+from firmware.analysis.analyst import Analyst
+from firmware.analysis.engine import Engine
+from firmware.feedback import Feedback
+from store.errors import LookbackError
+from store.store import Store
+
+T = TypeVar("T")
+R = TypeVar("R")
+FEWEST_ITEMS = 32  # any fewer are done before a process has started
+
+
+def each(
+    analyst: Analyst, work: Callable[[Analyst, T], R], items: Collection[T], doing: str
+) -> Iterator[tuple[T, R]]:
+    """As `Feedback.each`. `work` and its results must pickle."""
+    engine = analyst.engine
+    if engine.feedback.cores == 1 or len(items) < FEWEST_ITEMS:
+        yield from engine.feedback.each(partial(work, analyst), items, doing)
+        return
+    engine.provide_model()
+    with processes(engine.feedback.cores) as pool:
+        yield from engine.feedback.each(abroad(engine, work), items, doing, pool)
+
+
+@contextmanager
+def processes(count: int) -> Iterator[Executor]:
+    """None starts before it has work. They are spawned, as LMDB does not survive a fork."""
+    os.environ["PYTHONSAFEPATH"] = "1"  # or they would import from the folder that the user is in
+    pool = ProcessPoolExecutor(count, get_context("spawn"), _enlist)
+    try:
+        yield pool
+    except BrokenExecutor as error:
+        raise LookbackError("a worker process was killed, perhaps for lack of memory") from error
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def abroad(engine: Engine, work: Callable[[Analyst, T], R]) -> Callable[[T], R]:
+    """`work`, for one of the `processes`."""
+    return partial(_do, (engine.store.folder, engine.name, engine.model_folder), work)
+
+
+def _do(where: tuple[Path, str, Path], work: Callable[[Analyst, T], R], item: T) -> R:
+    return work(_analyst(*where), item)
+
+
+@cache
+def _analyst(store: Path, engine: str, model_folder: Path) -> Analyst:
+    return Analyst(Engine(Store(store), engine, Feedback(), model_folder, fetch=False))
+
+
+def _enlist() -> None:
+    """Ctrl-C is the parent's to handle, and nobody outlives it."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    Thread(target=_die_with_parent, daemon=True).start()
+
+
+def _die_with_parent() -> None:
+    if parent := parent_process():
+        parent.join()
+        os._exit(1)

@@ -1,0 +1,47 @@
+"""Imported frames, stored a few at a time. Waiting for the disk is most of what one costs alone."""
+
+from firmware.cores import ahead
+from firmware.frames.shots import keep
+from store.fact import Draft, Fact
+from store.formats.photo import Photo
+from store.records import FRAME, Shot
+from store.store import Store
+
+MOST_FRAMES = 64
+MOST_BYTES = 16_000_000
+
+
+class Batch:
+    def __init__(self, store: Store, cores: int) -> None:
+        self._store, self._cores = store, cores
+        self._waiting: dict[str, tuple[Photo, Shot | None]] = {}
+        self._bytes = 0
+
+    def standing(self, key: str) -> Fact | None:
+        """The frame with this key, as if all were stored already."""
+        if key in self._waiting:
+            self.store()
+        return self._store.facts.get(FRAME, key)
+
+    def add(self, key: str, photo: Photo, shot: Shot | None) -> None:
+        """With no shot, the frame stays as it is, and its photo is mended if need be."""
+        self._waiting[key] = photo, shot
+        self._bytes += len(photo.jpeg)
+        if len(self._waiting) >= MOST_FRAMES or self._bytes >= MOST_BYTES:
+            self.store()
+
+    def store(self) -> None:
+        """Photos first, side by side, and then their facts in one commit."""
+        waiting, self._waiting, self._bytes = self._waiting, {}, 0
+        if not waiting:
+            return
+        kept = zip(waiting, ahead(self._keep, waiting.values(), self._cores), strict=True)
+        if drafts := [Draft(FRAME, key, shot) for key, result in kept if (shot := result())]:
+            self._store.facts.commit(drafts)
+
+    def _keep(self, frame: tuple[Photo, Shot | None]) -> Shot | None:
+        photo, shot = frame
+        if shot:
+            return keep(self._store, photo, shot)
+        self._store.photos.put(photo.jpeg)
+        return None
