@@ -12,7 +12,7 @@ import click
 import lmdb
 
 from drivers.errors import DeviceError
-from firmware.cli.session import FOLDER, Session
+from firmware.cli.session import FOLDER, Session, advising_repair
 from firmware.daemon.workers import StuckError
 from store.errors import LookbackError, SettingsError
 from vision.versions import VERSIONS
@@ -23,7 +23,8 @@ BAD_SETTINGS = 78  # EX_CONFIG, on which the service does not restart
 class _Lookback(click.Group):
     def invoke(self, ctx: click.Context) -> Any:
         try:
-            super().invoke(ctx)
+            with advising_repair(ctx.params["store"]):
+                super().invoke(ctx)
         except BrokenPipeError:
             raise  # click ends quietly when the reader has gone
         except SettingsError as error:

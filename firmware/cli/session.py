@@ -60,7 +60,7 @@ class Session:
 
     @cached_property
     def store(self) -> Store:
-        return self._ctx.with_resource(_opened(self.store_folder))
+        return self._ctx.with_resource(Store(self.store_folder))
 
     def analyst(self, fetch: bool = True) -> "Analyst":
         from firmware.analysis.analyst import Analyst
@@ -74,18 +74,19 @@ def repair_advice(folder: Path) -> str:
 
 
 @contextmanager
-def _opened(folder: Path) -> Iterator[Store]:
+def advising_repair(given: Path | None) -> Iterator[None]:
+    """Damage that a repair of the store can mend says so, at whatever point of a command it is met."""
+    folder = given or default_store_folder()
     try:
-        with Store(folder) as store:
-            yield store
+        yield
     except BAD_PAGE as error:
         raise DamageError(f"{folder}: a database is damaged ({error}). {repair_advice(folder)}") from error
     except DamageError as error:
-        if not str(error).startswith(tuple(str(folder / name) for name in _MENDABLE)) and COPY not in str(
-            error
-        ):
+        said, advice = str(error), repair_advice(folder)
+        mendable = said.startswith(tuple(str(folder / name) for name in _MENDABLE)) or COPY in said
+        if not mendable or advice in said:
             raise
-        raise DamageError(f"{error}. {repair_advice(folder)}") from error
+        raise DamageError(f"{said}. {advice}") from error
 
 
 FOLDER = click.Path(file_okay=False, path_type=Path)

@@ -161,7 +161,7 @@ def test_a_daemon_whose_index_is_damaged_under_it_exits_and_the_next_repairs_it(
             until(lambda: harm() or daemon.poll() is not None)
         finally:
             daemon.kill()
-        assert re.search(f"{INDEX}.*damaged", daemon.communicate()[1]) and daemon.returncode == 1
+        assert re.search(f"{INDEX}.*damaged.*--repair", daemon.communicate()[1]) and daemon.returncode == 1
     before = frames()
     with lookback.start("run", "--simulate") as daemon:
         try:
