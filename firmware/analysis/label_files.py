@@ -52,11 +52,11 @@ def _label(
     classes: dict[str, str], guess: bool, listed_ns: int, analyst: Analyst, found: FoundPhoto
 ) -> tuple[Mask, Size, bytes]:
     """A photo's map, its size and its overlay. `classes` has the name of each id, in the map's order."""
-    method, photo = analyst.engine.method, read_photo(found.path)
+    photo = read_photo(found.path)
     with listing_once(listed_ns):
         pose = pose_from(measured_with(photo, found.path))
     image = decode(photo.jpeg, OVERLAY_PIXELS)[0]
-    sight = method.look(decode(photo.jpeg, method.pixels)[0], pose)
+    sight = analyst.engine.method.look(image, pose)
     # Neither a guess nor a lesson is finer than this. It is enlarged only to be written.
     mask = analyst.lessons.label_map(photo.digest, sight, image, reduced_size(photo.size), guess)
     if (learned := analyst.lessons.learned()) is None or learned.classes != list(classes):
