@@ -50,7 +50,7 @@ BENCHES = {
     "many_places": Bench("bench/many_places.py {data}"),
     "ordinal_paper": Bench("bench/ordinal_paper.py {data}/places --picture docs/images/ordinal-ranks.png"),
     "season_results": Bench("bench/season_results.py {scratch}/season", after="long_run"),
-    "shifts": Bench("bench/shifts.py {data} 80"),
+    "shifts": Bench("bench/shifts.py {data} --held-out"),
     "against_timm": Bench("bench/against_timm.py", needs="torch and timm"),
     "against_vegindex": Bench("bench/against_vegindex.py peer/bin/python", needs="vegindex in a venv, peer/"),
     "screenshots": Bench("docs/screenshots.py", needs="Chromium"),

@@ -116,6 +116,10 @@ def purge(store: Store) -> Purged:
         if plan.photos:
             facts.commit(_last_words(facts, plan))
         store.derived.drop(f"{part}/{frame.id}" for frame in plan.frames for part in DERIVED_OF_A_FRAME)
+        if watched := [frame for frame in plan.frames if "station" in frame.value]:
+            from firmware.season.traces import keys_about  # which loads OpenCV
+
+            store.derived.drop(keys_about(store, watched))
         if keys := {fact.key for fact in plan.taught}:  # its features, and each model that they went into
             store.derived.drop_large(
                 lambda path: path.name in keys or path.parent.name not in ("lessons", "views")

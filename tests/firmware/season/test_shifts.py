@@ -12,7 +12,7 @@ from firmware.analysis.engine import Engine
 from firmware.feedback import Feedback
 from firmware.season import ledger, shifts
 from firmware.season.measuring import Measurer
-from firmware.season.traces import keys_about
+from firmware.upkeep.deleting import purge
 from store.fact import Draft
 from store.records import CLOCK, DELETION, FRAME, PRUNED
 from store.store import Store
@@ -267,11 +267,11 @@ def test_pruned_frames_keep_their_views(camera):
 
 
 @pytest.mark.parametrize("number", [0, 9])
-def test_nothing_is_left_of_a_frame_once_its_keys_are_dropped(camera, number):
+def test_nothing_is_left_of_a_frame_once_it_is_purged(camera, number):
     gone, store = (camera.shoot(photo(), 5) + camera.shoot(photo(9), 5))[number], camera.store
     camera.track()
     store.facts.commit([Draft(DELETION, gone.key, gone.value["photo"])])
-    store.derived.drop(keys_about(store, [gone]))
+    purge(store)
     for key, value in store.derived._db.walk("values", b"shift/"):
         # Another frame's entry may name it, as what that frame was measured against.
         assert gone.id.encode() not in (key if b'"seen"' in value else key + value)
