@@ -36,9 +36,9 @@ ADVICE = {
 }
 
 
-def mark(ui: Ui, name: str | None = None) -> tuple[Fact, str, list[str]] | None:
+def mark(ui: Ui, name: str | None = None, note: str = "") -> tuple[Fact, str, list[str]] | None:
     """A view of a new place, or of the one named. Returns its frame, the place's id and any warnings."""
-    if not aim(ui, name or "New place", "Photo", "Frame the view"):
+    if not aim(ui, name or "New place", "Photo", "Frame the view", note):
         return None
     frame = ui.photo()
     partner = _sweep(ui, frame.value)
@@ -47,7 +47,7 @@ def mark(ui: Ui, name: str | None = None) -> tuple[Fact, str, list[str]] | None:
     shots = [frame.value]
     if partner:
         shots.append(partner[0] | {"photo": ui.store.photos.put(partner[1])})
-    view = sweeping.mark(ui.store, name, _view_name(ui.store, name), shots, frame).view
+    view = sweeping.mark(ui.store, name, view_name(ui.store, name), shots, frame).view
     register, warnings = Register(ui.store.facts, PLACE), [] if partner else ["Marked, with no depth"]
     with suppress(NoModelError):
         if other := ui.analyst.views.look_alike(view):
@@ -55,11 +55,13 @@ def mark(ui: Ui, name: str | None = None) -> tuple[Fact, str, list[str]] | None:
     return frame, register.current(view.value["place"]) or "", warnings
 
 
-def aim(ui: Ui, title: str, verb: str, words: str) -> bool:
+def aim(ui: Ui, title: str, verb: str, words: str, note: str = "") -> bool:
     """A viewfinder. False for going back."""
-    keys = [Key(verb, title), None, None, "Back"]
+    keys = [Key(verb, title), None, "Note" if note else None, "Back"]
     for image, _ in ui.glimpses():
-        if label := ui.aim(Page(title, keys, [words], dithered(image))):
+        if (label := ui.aim(Page(title, keys, [words], dithered(image)))) == "Note":
+            ui.tell(title, note)
+        elif label:
             return label == verb
     return False
 
@@ -125,7 +127,7 @@ def _name(ui: Ui, frame: Fact) -> str | None:
     return ready
 
 
-def _view_name(store: Store, name: str) -> str:
+def view_name(store: Store, name: str) -> str:
     place = Register(store.facts, PLACE).find(name)
     taken = {fold(each) for each in views_of(store, place)} if place else set()
     names = (FIRST_VIEW if n == 1 else f"{FIRST_VIEW} {n}" for n in count(len(taken) + 1))

@@ -10,13 +10,13 @@ from firmware.frames.shots import image_of
 from firmware.handheld import arrows, marking, whereabouts
 from firmware.handheld.dither import dithered
 from firmware.handheld.page import Key, Page
+from firmware.handheld.refiling import reassign_visit
 from firmware.handheld.returning import MATCHED, follow
 from firmware.handheld.spelling import spell
 from firmware.handheld.ui import Flow, Ui
 from firmware.handheld.walking import walk
 from firmware.places import rounds
 from firmware.places.visiting import confirm, likeliest_view, views_of
-from firmware.teaching.teacher import Teacher
 from store.fact import Fact
 from store.names import fold
 from store.records import PLACE, SITE, VISIT
@@ -56,21 +56,8 @@ def _pick_place(ui: Ui, title: str, heads: dict[str, Flow], stops: list[rounds.S
     return None if at is None else flows[at]
 
 
-def reassign(ui: Ui, frame: Fact) -> bool:
-    """File a frame under another place, or none. False if the person went back."""
-    stops = rounds.stops(ui.store.facts, {}, frame.value.get("position"))
-    if (at := ui.choose("File under", [*(stop.name for stop in stops), "No place"])) is None:
-        return False
-    note = visit.value["note"] if (visit := ui.store.facts.get(VISIT, frame.key)) else ""
-    if at == len(stops):
-        Teacher(ui.store).visit(frame, None, note=note)
-    else:
-        confirm(ui.analyst, frame, stops[at].place, note=note)
-    return True
-
-
-def _mark(ui: Ui, name: str | None = None) -> Flow | None:
-    if (marked := marking.mark(ui, name)) is None:
+def _mark(ui: Ui, name: str | None = None, note: str = "") -> Flow | None:
+    if (marked := marking.mark(ui, name, note)) is None:
         return None
     frame, place, warnings = marked
     page = Page(
@@ -79,7 +66,10 @@ def _mark(ui: Ui, name: str | None = None) -> Flow | None:
         [*(warnings or ["Marked"]), whereabouts.still_to_do(ui)],
         dithered(image_of(ui.store, frame.value, DEPTH_PIXELS), arrows.SIZE),
     )
-    flows: dict[str | None, Flow] = {"Next place": places, "Add view": partial(_mark, name=page.title)}
+    flows: dict[str | None, Flow] = {
+        "Next place": places,
+        "Add view": partial(_mark, name=page.title, note=note),
+    }
     return flows.get(ui.ask(page))
 
 
@@ -107,14 +97,14 @@ def _visit(ui: Ui, place: str, view: Fact | None = None) -> Flow | None:
         if label == shoot.label:
             return _shoot(ui, place, None)
     if not views:
-        return partial(_mark, name=name)
+        return partial(_mark, name=name, note=note)
     if (view := view or _pick_view(ui, place, views)) is None:
         return None
     title = f"{name}: {view.value['name']}" if len(views) > 1 else name
     label = follow(ui, title, view, shoot, note)
     if label in (MATCHED, shoot.label):
         return _shoot(ui, place, view.value["name"], label == MATCHED)
-    return partial(_mark, name=name) if label == "Add view" else None
+    return partial(_mark, name=name, note=note) if label == "Add view" else None
 
 
 def _pick_view(ui: Ui, place: str, views: list[Fact]) -> Fact | None:
@@ -146,7 +136,9 @@ def _filed(ui: Ui, frame: Fact, words: str) -> Flow | None:
     picture = dithered(image_of(ui.store, frame.value, DEPTH_PIXELS), arrows.SIZE)
     label = ui.ask(Page(_name_of(ui, place), keys, [words, whereabouts.still_to_do(ui)], picture))
     if label == "Wrong place":
-        return partial(_filed, frame=frame, words="Moved here" if reassign(ui, frame) else words)
+        if moved := reassign_visit(ui, frame):
+            words = "Moved here" if moved == 1 else f"Moved here: all {moved}"
+        return partial(_filed, frame=frame, words=words)
     flows: dict[str | None, Flow] = {
         "Photo": partial(_shoot, place=place, view=visit.value["view"]),
         "Next view": partial(_visit, place=place),

@@ -28,7 +28,10 @@ def follow(ui: Ui, title: str, view: Fact, shoot: Key, note: str) -> str:
         guide, old = guide_to(ui.store, view), image_of(ui.store, view.value["shots"][0], TRACKING_PIXELS)
     except (LookbackError, OSError):
         lines = ["The old photo cannot be read.", "Aim as best you can, and press Photo."]
-        return ui.ask(Page(title, (shoot, None, *keys[2:]), lines)) or "Back"
+        page = Page(title, (shoot, "Note" if note else None, *keys[2:]), lines)
+        while (label := ui.ask(page)) == "Note":
+            ui.tell(title, note)
+        return label or "Back"
     whole, inset, steadier = dithered(old), dithered(old, arrows.INSET_SIZE), Steadier()
     for image, pose in ui.glimpses():
         advice = steadier.add(guide.advise(image, pose))

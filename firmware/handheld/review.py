@@ -5,7 +5,7 @@ from firmware.frames.timekeeping import time_of
 from firmware.handheld.dither import dithered
 from firmware.handheld.looking import result
 from firmware.handheld.page import BODY_SIZE, LINE_PX, Key, Page
-from firmware.handheld.places import reassign
+from firmware.handheld.refiling import reassign
 from firmware.handheld.status import when
 from firmware.handheld.ui import Flow, Ui
 from firmware.places.visiting import places_of

@@ -110,7 +110,14 @@ def find_view(store: Store, place: str, name: str) -> list[Fact]:
     raise LookbackError(f'"{called}" has no view called "{name}". It has: {", ".join(views) or "none"}')
 
 
-def confirm(analyst: Analyst, frame: Fact, place: str, view: str | None = None, note: str = "") -> Filed:
+def confirm(
+    analyst: Analyst,
+    frame: Fact,
+    place: str,
+    view: str | None = None,
+    note: str = "",
+    teacher: Teacher | None = None,
+) -> Filed:
     """File a frame under a place (an id), which learns how it looks now unless that would mislead."""
     store = analyst.engine.store
     views, objection = views_of(store, place), "it could not be checked"
@@ -124,7 +131,7 @@ def confirm(analyst: Analyst, frame: Fact, place: str, view: str | None = None, 
         objection = "there is no model to check it with"
     finally:  # the person's word is kept, whatever becomes of the check
         view = view or next(iter(views), FIRST_VIEW)
-        Teacher(store).visit(frame, place, view, note, learn=not objection)
+        (teacher or Teacher(store)).visit(frame, place, view, note, learn=not objection)
     return Filed(view, fold(view) not in map(fold, views), objection)
 
 

@@ -14,7 +14,7 @@ from firmware.analysis import model
 from firmware.demo import stepped
 from firmware.places.guiding import STEADY_FRAMES
 from firmware.places.visiting import views_of
-from firmware.teaching import naming
+from firmware.teaching import naming, undoing
 from store.fact import Draft
 from store.records import FRAME, PLACE, SITE, VIEW, VISIT
 from store.register import Register
@@ -76,7 +76,9 @@ def test_a_listed_place_is_walked_to_and_gets_two_views_with_no_depth(switch_on)
         ranger.device.walk.jump(BARN.east_m, BARN.north_m)
         for then in ("Add view", "Next place"):
             ranger.sees("Frame the view")
-            for label in ("Photo", "Skip"):
+            ranger.press("Note")
+            ranger.sees("By the gate")
+            for label in ("OK", "Photo", "Skip"):
                 ranger.press(label)
             ranger.sees("Marked, with no depth")
             ranger.press(then)
@@ -138,3 +140,34 @@ def test_a_long_list_is_searched_by_part_of_a_name(switch_on, monkeypatch):
         ranger.press("Places")
         ranger.pick("Find by name")
         assert list(ranger.sees("1 found").lines) == ["☐ Post Añil"]
+
+
+def test_wrong_place_moves_a_whole_visit_or_its_last_photo(switch_on, taught_store):
+    with switch_on(UNTAUGHT, taught_store, lambda rig: replace(rig, gps=None)) as ranger:
+        ranger.press("Places")
+        ranger.pick(BARN_NAME)
+        ranger.sees("No match")
+        ranger.press("Add view")
+        ranger.sees("Frame the view")
+        for label in ("Photo", "Skip", "Next place"):
+            ranger.press(label)
+        ranger.pick(BARN_NAME)
+        ranger.pick("view")
+        ranger.sees("No match")
+        ranger.press("Photo")
+        ranger.press("Wrong place")
+        ranger.pick("All 2 of this visit")
+        ranger.pick(OTHER_NAME)
+        ranger.sees("Moved here: all 2")
+        names = Register(ranger.store.facts, PLACE)
+        assert filed(ranger) == [OTHER_NAME] * 2
+        assert list(views_of(ranger.store, names.find(BARN_NAME))) == ["view"]
+        assert list(views_of(ranger.store, names.find(OTHER_NAME))) == ["view", "view 2"]
+        ranger.press("Wrong place")
+        ranger.pick("Only this photo")
+        ranger.pick(BARN_NAME)
+        ranger.sees(BARN_NAME)
+        assert sorted(filed(ranger)) == sorted([BARN_NAME, OTHER_NAME])
+        for _ in range(2):
+            undoing.undo(ranger.store.facts)
+        assert filed(ranger) == [BARN_NAME] * 2
