@@ -27,6 +27,7 @@ class Entry(NamedTuple):
     content: str  # a digest; "" if it could not be read
     taken: bool
     note: str
+    lone_on: str = ""  # for an annotation that changed while its photo did not, that photo's content
 
 
 class Ledger:

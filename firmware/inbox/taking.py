@@ -12,16 +12,19 @@ from firmware.feedback import Feedback
 from firmware.inbox.kin import annotations_of, family, is_annotation, is_photo, key_of
 from firmware.inbox.ledger import Entry, Ledger, Receipt, content_digest
 from firmware.inbox.listing import Signature, fence_round, list_files
+from firmware.inbox.reusing import take_back
 from firmware.places.sweeping import faults_of
 from firmware.teaching.importing import import_paths
 from firmware.upkeep.merging import merge
-from store.errors import BadFileError
+from store.errors import BadFileError, DamageError
 from store.formats.fence import fenced
 from store.formats.files import blaming
+from store.formats.photo import read_photo
 from store.formats.pose import POSE_ENDING
 from store.records import VIEW
 
 BATCH_FILES = 250  # a power cut costs one batch, read again
+SOON_S = 120.0  # a photo that follows an annotation so soon was most likely sent with it
 BUNDLE_ENDING = ".lookback"
 PHOTO_CHANGED = (
     "has changed but its annotation has not, so the lesson stays with the earlier photo; "
@@ -116,8 +119,11 @@ class Taker:
                     signature, content, not signature.obstacle, signature.obstacle or "read"
                 )
                 changed |= set() if signature.obstacle else {name}
-        held = {family(name) for name in changed if self._hold_if_swapped(name, entries, changed, files)}
-        held |= self._still_held(files) - {family(name) for name in changed if is_annotation(name)}
+        self._note_lone(entries, changed, files)
+        reclaimed = {name for name in changed if self._reclaim(name, entries, changed)}
+        unclaimed, annotated = changed - reclaimed, [*reclaimed, *filter(is_annotation, changed)]
+        held = {family(name) for name in unclaimed if self._hold_if_swapped(name, entries, changed, files)}
+        held |= self._still_held(files) - set(map(family, annotated))
         wanted = sorted(name for name in due | changed if family(name) not in held)
         entries |= {name: entries[name]._replace(taken=True, note="read") for name in wanted}
         for name, (taken, note) in self._outcomes(wanted, feedback).items():
@@ -137,6 +143,27 @@ class Taker:
             return False
         entries[name] = entries[name]._replace(taken=False, note=PHOTO_CHANGED)
         return True
+
+    def _note_lone(self, entries: dict[str, Entry], changed: set[str], files: Collection[str]) -> None:
+        annotations = set(filter(is_annotation, changed))
+        for photo in filter(is_photo, files) if annotations else ():
+            if photo not in changed and (known := self._ledger.get(photo)):
+                for name in annotations.intersection(annotations_of(photo)):
+                    entries[name] = entries[name]._replace(lone_on=known.content)
+
+    def _reclaim(self, photo: str, entries: dict[str, Entry], changed: set[str]) -> bool:
+        """Whether an annotation came ahead of this photo, and has now been taken off the old one."""
+        for name in annotations_of(photo) if is_photo(photo) else ():
+            if (early := self._ledger.get(name)) and early.lone_on not in ("", entries[photo].content):
+                gap_s = abs(entries[photo].signature.changed_ns - early.signature.changed_ns) / 1e9
+                is_soon = gap_s < SOON_S and name not in changed
+                with suppress(BadFileError, DamageError):  # a photo that is half there comes again
+                    is_ours = take_back(
+                        self._store, early.lone_on, read_photo(self.top / photo).jpeg, is_soon
+                    )
+                    entries[name] = entries.get(name, early)._replace(lone_on="")
+                    return is_ours
+        return False
 
     def _still_held(self, files: Collection[str]) -> set[tuple[str, str]]:
         return {family(it) for it in files if (entry := self._ledger.get(it)) and entry.note == PHOTO_CHANGED}

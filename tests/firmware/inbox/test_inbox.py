@@ -230,3 +230,44 @@ def test_a_file_refused_for_want_of_another_is_taken_when_that_comes(box, teachi
     assert not box.take()[waits].taken
     shutil.copy(teaching / late, box.folder / late)
     assert box.take()[waits].taken
+
+
+@pytest.mark.parametrize(("was_taught", "soon_s", "stalls"), [(True, 0, False), (False, 900, True)])
+def test_a_mask_ahead_of_its_photo_leaves_no_lesson_on_the_old_photo_of_that_name(
+    box, teaching, monkeypatch, was_taught, soon_s, stalls
+):
+    monkeypatch.setattr(taking, "SOON_S", soon_s)
+
+    def arrive(*names):
+        for name in names:
+            shutil.copy(teaching / "lessons" / name, box.folder / f"a{name[1:]}")
+        return box.take()
+
+    shutil.copy(teaching / "lessons/classes.txt", box.folder)
+    arrive("0.jpg", *["0.labels.png"] * was_taught)
+    before = lessons(box.store)
+    arrive("1.labels.png")
+    ((old, mask),) = lessons(box.store).items()
+    if stalls:
+        (box.folder / "a.jpg").write_bytes((teaching / "lessons/1.jpg").read_bytes()[:5000])
+        box.take()
+    assert arrive("1.jpg")["a.jpg"].note == "lesson"
+    (new,) = lessons(box.store).keys() - {old}
+    assert lessons(box.store) == before | {new: mask}
+
+
+@pytest.mark.parametrize("is_retouched", [True, False])
+def test_a_correction_stays_with_its_photo_when_another_takes_the_name(box, field, is_retouched):
+    field.lesson(box.folder / "a.jpg", BARN)
+    box.take()
+    with Image.open(box.folder / "a.labels.png") as mask:
+        mask.paste(255, (0, 0, 60, 60))
+        mask.save(box.folder / "a.labels.png")
+    box.take()
+    corrected = lessons(box.store)
+    if is_retouched:
+        Image.open(box.folder / "a.jpg").point(lambda level: level * 0.9).save(box.folder / "a.jpg")
+    else:
+        field.photo(box.folder / "a.jpg", SECOND, pose=False)
+    assert box.take()["a.jpg"].note == taking.PHOTO_CHANGED
+    assert lessons(box.store) == corrected
