@@ -17,20 +17,23 @@ class Edges:
     def __init__(self, image: Image, size: Size) -> None:
         self._grid = grid_size(size, WORKING_CELLS)
         fine = size if size[0] * size[1] <= MOST_MAP_PIXELS else grid_size(size, MOST_MAP_PIXELS)
-        self._fine_guide = lab(np.asarray(cv2.resize(image, fine, interpolation=cv2.INTER_AREA), np.uint8))
-        self._guide = cv2.resize(self._fine_guide, self._grid, interpolation=cv2.INTER_AREA)
+        self.image = np.asarray(cv2.resize(image, fine, interpolation=cv2.INTER_AREA), np.uint8)
+        # Channels come first: arithmetic along a last axis of three is several times as slow.
+        self._fine_guide = np.ascontiguousarray(np.moveaxis(lab(self.image), 2, 0))
+        self._guide = np.stack(
+            [cv2.resize(it, self._grid, interpolation=cv2.INTER_AREA) for it in self._fine_guide]
+        )
         self._mean = _blur(self._guide)
-        products = self._guide[..., None] * self._guide[..., None, :]
-        spread = _blur(products) - self._mean[..., None] * self._mean[..., None, :]
-        self._inverse = np.linalg.inv(spread + GUIDE_NOISE**2 * np.eye(3, dtype=np.float32))
+        spread = _blur(self._guide[:, None] * self._guide) - self._mean[:, None] * self._mean
+        self._inverse = _inverted(spread + GUIDE_NOISE**2 * np.eye(3, dtype=np.float32)[..., None, None])
 
     def winners(self, votes: Array) -> Mask:
         """Which of the votes (choices, rows, columns) is highest at each pixel."""
-        best = np.full(self._fine_guide.shape[:2], -np.inf, np.float32)
+        best = np.full(self.image.shape[:2], -np.inf, np.float32)
         winners = np.zeros(best.shape, np.uint8)
         for choice, plane in enumerate(votes):  # one at a time, to bound memory
             snapped = self.snap(plane)
-            winners[snapped > best] = choice
+            np.maximum(winners, (snapped > best) * np.uint8(choice), out=winners)
             np.maximum(best, snapped, out=best)
         return winners
 
@@ -38,14 +41,24 @@ class Edges:
         """The fast guided filter: fit the plane to the colours nearby, then apply that fit to each pixel."""
         plane = cv2.resize(plane, self._grid)
         mean = _blur(plane)
-        shared = _blur(self._guide * plane[..., None]) - self._mean * mean[..., None]
-        slope = (self._inverse @ shared[..., None])[..., 0]
-        fine = self._fine_guide.shape[1::-1]
-        snapped: Array = cv2.resize(_blur(mean - np.vecdot(slope, self._mean)), fine)
-        snapped += np.einsum("yxc,yxc->yx", cv2.resize(_blur(slope), fine), self._fine_guide)
+        slope = (self._inverse * (_blur(self._guide * plane) - self._mean * mean)).sum(axis=1)
+        fine = self.image.shape[1::-1]
+        snapped: Array = cv2.resize(_blur(mean - (slope * self._mean).sum(axis=0)), fine)
+        for channel, guide in zip(_blur(slope), self._fine_guide, strict=True):
+            cv2.accumulateProduct(cv2.resize(channel, fine), guide, snapped)
         return snapped
 
 
-def _blur(cells: Array) -> Array:
-    flat = cells.reshape(*cells.shape[:2], -1)
-    return cv2.blur(flat, (2 * GUIDE_RADIUS + 1,) * 2).reshape(cells.shape)
+def _inverted(matrices: Array) -> Array:
+    """Of symmetric matrices (3, 3, rows, columns), by cofactors."""
+    first, second, third = matrices.astype(np.float64)
+    cofactors = np.stack(
+        [np.cross(*pair, axis=0) for pair in ((second, third), (third, first), (first, second))]
+    )
+    inverse: Array = (cofactors / (first * cofactors[0]).sum(axis=0)).astype(np.float32)
+    return inverse
+
+
+def _blur(planes: Array) -> Array:
+    window = (2 * GUIDE_RADIUS + 1,) * 2
+    return np.reshape([cv2.blur(it, window) for it in planes.reshape(-1, *planes.shape[-2:])], planes.shape)

@@ -65,7 +65,7 @@ class Labelling:
         present = np.unique(votes.argmax(axis=0))
         edges = Edges(image, size)
         classes = self._taught[present][
-            edges.winners(settle(image, votes[present].reshape(-1, rows, columns)))
+            edges.winners(settle(edges.image, votes[present].reshape(-1, rows, columns)))
         ]
         if not guess:
             classes[edges.snap(margin.reshape(rows, columns)) <= 0] = UNKNOWN
