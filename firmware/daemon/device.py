@@ -11,7 +11,7 @@ from firmware.daemon.faults import Faults
 from firmware.daemon.tracking import Tracker
 from firmware.daemon.workers import Workers
 from firmware.frames.shots import pose_under
-from firmware.frames.timekeeping import NETWORK, SYSTEM, mended, note_time
+from firmware.frames.timekeeping import NETWORK, SYSTEM, mended, note_time, read_clock
 from firmware.settings import Site
 from store.checksum import digest
 from store.fact import Draft
@@ -67,11 +67,10 @@ class Device:
         at_s = clock.monotonic_s() if monotonic_s is None else monotonic_s
         if (offset_s := self._gps_offset_s) is not None:
             return Moment(boot=clock.boot_id, monotonic_s=at_s, utc_s=at_s + offset_s, trusted=True)
-        utc_s, trusted = clock.wall_time(at_s)
-        moment = Moment(boot=clock.boot_id, monotonic_s=at_s, utc_s=utc_s, trusted=trusted)
+        moment = read_clock(clock, at_s)
         if not clock.live:
             return moment
-        if trusted:
+        if moment["trusted"]:
             note_time(self._facts, moment, NETWORK if clock.is_synchronised() else SYSTEM)
         return mended(self._facts, moment)
 

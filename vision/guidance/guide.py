@@ -80,7 +80,7 @@ class Guide:
             return advice
         if aligned.spread < LEAST_SPREAD:
             return replace(advice, reason=TOO_LITTLE)
-        if _foreground(lens.rays(aligned.sought, first_size), first_rays, frame[2]) < LEAST_FOREGROUND:
+        if aligned.foreground(lens, first_size) < LEAST_FOREGROUND:
             return replace(advice, reason=FAR_ONLY)
         return replace(advice, matched=True)
 
@@ -89,14 +89,6 @@ def _is_borne_out(aligned: Alignment, turn: Array) -> bool:
     """A few keypoints on a row of like windows can fit a wild turn. So they only count for a small one."""
     turn_deg = math.degrees(float(np.linalg.norm(cv2.Rodrigues(turn)[0])))
     return len(aligned.inliers) >= LEAST_TRACKS or turn_deg < MOST_UNTRACKED_DEG
-
-
-def _foreground(sought: Array, found: Array, up: Array) -> float:
-    """The share found of the lowest third of the rays sought. Low things tend to be near."""
-    if not len(sought):
-        return 0.0
-    top = np.quantile(sought @ up, 1 / 3)
-    return float((found @ up <= top).sum() / (sought @ up <= top).sum())
 
 
 def _by_sensors(live: Pose, first: Pose) -> Advice:
