@@ -49,6 +49,7 @@ BENCHES = {
     "many_lessons": Bench("bench/many_lessons.py {data}"),
     "many_places": Bench("bench/many_places.py {data}"),
     "ordinal_paper": Bench("bench/ordinal_paper.py {data}/places --picture docs/images/ordinal-ranks.png"),
+    "screens": Bench("bench/screens.py {data}"),
     "season_results": Bench("bench/season_results.py {scratch}/season", after="long_run"),
     "shifts": Bench("bench/shifts.py {data} --held-out"),
     "against_timm": Bench("bench/against_timm.py", needs="torch and timm"),

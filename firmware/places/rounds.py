@@ -10,7 +10,7 @@ from firmware.frames.north import way
 from firmware.frames.timekeeping import mended, time_of
 from store.facts import Facts
 from store.names import fold
-from store.records import FRAME, PLACE, SITE, VIEW, VISIT, Moment, Shot
+from store.records import FRAME, PLACE, SITE, VIEW, VISIT, Moment, Shot, Visit
 from store.register import Register, Roll
 
 SHIFT_S = 12 * 3600.0  # stands for "today" where the local day is unknown
@@ -50,15 +50,26 @@ def visited_today(facts: Facts, now: Moment, zone: tzinfo | None) -> dict[str, s
     """The folded names of the views photographed, by place."""
     roll, stale = Roll(facts, PLACE), 0
     visited: dict[str, set[str]] = {}
-    for visit in map(facts.index.fact, sorted(facts.index.standing_ids(VISIT), reverse=True)):
-        frame = facts.get(FRAME, visit.key)
-        if frame and is_today(facts, frame.value, now, zone):
+    for visit_id in _latest_visits(facts, facts.index.summary().digests.get(VISIT)):
+        visit, shot = _visit_and_shot(facts, visit_id)
+        if shot and is_today(facts, shot, now, zone):
             stale = 0
-            if place := roll.current(visit.value["place"] or ""):
-                visited.setdefault(place, set()).add(fold(visit.value["view"]))
+            if place := roll.current(visit["place"] or ""):
+                visited.setdefault(place, set()).add(fold(visit["view"]))
         elif (stale := stale + 1) > MOST_STALE:
             break
     return visited
+
+
+@lru_cache(1)
+def _latest_visits(facts: Facts, _digest: int | None) -> list[str]:
+    return sorted(facts.index.standing_ids(VISIT), reverse=True)
+
+
+@lru_cache(4 * MOST_STALE)
+def _visit_and_shot(facts: Facts, visit_id: str) -> tuple[Visit, Shot | None]:
+    visit = facts.index.fact(visit_id)
+    return visit.value, frame.value if (frame := facts.get(FRAME, visit.key)) else None
 
 
 def stops(facts: Facts, visited: dict[str, set[str]], here: Sequence[float] | None) -> list[Stop]:

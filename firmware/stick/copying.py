@@ -17,11 +17,11 @@ from firmware.feedback import Feedback
 from firmware.inbox import take_once
 from firmware.stick.album import copy_photos
 from firmware.stick.pairing import INBOX, StickError, is_paired, writing_to
+from firmware.stick.progress import BUNDLE, PHOTOS, Progress
 from firmware.upkeep.bundling import write_bundle
 from store.disk import write_whole
 from store.formats.table import write_table
 from store.names import counted
-from store.records import FRAME
 from store.store import Store
 
 _PARTIAL = re.compile(r"\.[0-9a-f]{16}\.part")
@@ -52,17 +52,17 @@ def copy_home(analyst: Analyst, folder: Path, feedback: Feedback) -> Copied:
         raise StickError(folder, "is not paired with this device, so nothing was copied. Pair it first")
     failures = feedback.failures
     with _own_folder(store, folder, feedback, "stick") as own:
-        copied = Copied(own, copy_photos(analyst, own / "photos", feedback, check))
-        frames = store.facts.count(FRAME)
+        progress = Progress(store, own)
+        copied = Copied(own, copy_photos(analyst, own / PHOTOS, feedback, check, progress))
         if (folder / INBOX).is_symlink():
             copied.problems.append("Its inbox is a link, and was not read.")
         elif (folder / INBOX).is_dir():
             before = feedback.failures
             _take_inbox(analyst, folder / INBOX, copied, check)
             failures += feedback.failures - before  # those have receipts
-        if store.facts.count(FRAME) != frames:
-            copied.photos += copy_photos(analyst, own / "photos", feedback, check)
-        _copy_rest(analyst, copied, feedback, check, tables=True)
+        copied.photos += copy_photos(analyst, own / PHOTOS, feedback, check, progress)
+        _copy_bundle(store, own, feedback, check, progress, failures)
+        _copy_tables(analyst, copied, feedback, check)
         check()
     if failed := feedback.failures - failures:
         copied.problems.append(f"{counted(failed, 'file')} of the store could not be read.")
@@ -78,9 +78,13 @@ def copy_out(analyst: Analyst, outbox: Path, feedback: Feedback, tables: bool = 
             raise StickError(outbox, "is not there")
 
     check()
+    failures = feedback.failures
     with _own_folder(store, outbox, feedback, "outbox") as own:
-        copied = Copied(own, copy_photos(analyst, own / "photos", feedback, check))
-        _copy_rest(analyst, copied, feedback, check, tables)
+        progress = Progress(store, own)
+        copied = Copied(own, copy_photos(analyst, own / PHOTOS, feedback, check, progress))
+        _copy_bundle(store, own, feedback, check, progress, failures)
+        if tables:
+            _copy_tables(analyst, copied, feedback, check)
     return copied
 
 
@@ -94,19 +98,26 @@ def _take_inbox(analyst: Analyst, inbox: Path, copied: Copied, check: Callable[[
         copied.problems.append(f"{counted(refused, 'inbox file')} not taken: see receipts.csv.")
 
 
-def _copy_rest(
-    analyst: Analyst, copied: Copied, feedback: Feedback, check: Callable[[], None], tables: bool
+def _copy_bundle(
+    store: Store, own: Path, feedback: Feedback, check: Callable[[], None], progress: Progress, failures: int
 ) -> None:
+    """`failures` is how many there were before this copy."""
     check()
-    write_bundle(analyst.engine.store, copied.folder / "bundle", feedback, frames=True)
-    if tables:
-        try:
+    write_bundle(store, own / BUNDLE, feedback, frames=True)
+    check()
+    if feedback.failures == failures:
+        progress.keep()
+
+
+def _copy_tables(analyst: Analyst, copied: Copied, feedback: Feedback, check: Callable[[], None]) -> None:
+    try:
+        if analyst.engine.results.count_pending():
             analyst.catch_up()
-            check()
-            export(analyst, copied.folder)
-        except NoModelError as error:
-            feedback.warn(str(error))
-            copied.problems.append("No tables: the model is missing.")
+        check()
+        export(analyst, copied.folder)
+    except NoModelError as error:
+        feedback.warn(str(error))
+        copied.problems.append("No tables: the model is missing.")
 
 
 @contextmanager

@@ -2,7 +2,7 @@
 
 import logging
 import time
-from itertools import islice
+from dataclasses import dataclass
 from pathlib import Path
 from threading import Event
 
@@ -14,7 +14,7 @@ from store.errors import LookbackError
 
 LOOK_S = 2.0
 LEAST_REST_S = 60.0  # between copies to the outbox
-REST_PER_WORK = 50  # so those copies take 2% of the time, however large the store
+REST_PER_WORK = 100  # so the photos and the tables each take 1% of the time, however large the store
 MOST_RELABELLED_ON_BATTERY = 20
 
 log = logging.getLogger(__name__)
@@ -51,30 +51,35 @@ def _serve(daemon: Daemon, folder: Path) -> None:
         log.info("%s: %s", folder, " ".join(copied.lines()))
 
 
+@dataclass
+class _Pace:
+    log_bytes: int = -1  # how far the last copy came
+    due_s: float = 0.0
+
+
 class _Outbox:
     def __init__(self, daemon: Daemon, synced: SyncedFolders | None) -> None:
         self._daemon, self._synced = daemon, synced
-        self._copied: int | None = None  # up to what point of the log
-        self._due_s = 0.0
+        self._photos, self._tables = _Pace(), _Pace()
 
     def keep_up(self) -> None:
-        daemon, start_s = self._daemon, time.monotonic()
-        if not daemon.settings.sync.copy_results or start_s < self._due_s:
-            return
-        with daemon.guarded("copy"):
-            if self._synced is None:
-                raise LookbackError("copy_results is on, but there is no inbox, and so no outbox")
-            folder, state = self._synced.outbox, daemon.store.facts.log.size()
-            if state != self._copied:
+        """The tables are written whole, so in a large store they must not set the pace for the photos."""
+        daemon = self._daemon
+        for pace in (self._photos, self._tables) if daemon.settings.sync.copy_results else ():
+            state, start_s = daemon.store.facts.log.size(), time.monotonic()
+            if state == pace.log_bytes or start_s < pace.due_s:
+                continue
+            with daemon.guarded("copy"):
+                if self._synced is None:
+                    raise LookbackError("copy_results is on, but there is no inbox, and so no outbox")
                 if self._synced.inbox.is_dir():  # else its drive may be out
-                    folder.mkdir(exist_ok=True)
-                tables = self._can_afford_tables()
-                copy_out(daemon.analyst, folder, daemon.analyst.engine.feedback, tables)
-                self._copied = state if tables else None
-        self._due_s = time.monotonic() + max(LEAST_REST_S, REST_PER_WORK * (time.monotonic() - start_s))
+                    self._synced.outbox.mkdir(exist_ok=True)
+                if not (tables := pace is self._tables) or self._can_afford_tables():
+                    copy_out(daemon.analyst, self._synced.outbox, daemon.analyst.engine.feedback, tables)
+                    pace.log_bytes = state
+            pace.due_s = time.monotonic() + max(LEAST_REST_S, REST_PER_WORK * (time.monotonic() - start_s))
 
     def _can_afford_tables(self) -> bool:
         daemon = self._daemon
         on_battery = daemon.rig.system is not None and daemon.settings.power.on_battery
-        beyond = islice(daemon.analyst.engine.results.pending(), MOST_RELABELLED_ON_BATTERY, None)
-        return not on_battery or next(beyond, None) is None
+        return not on_battery or daemon.analyst.engine.results.count_pending() <= MOST_RELABELLED_ON_BATTERY

@@ -2,6 +2,7 @@
 
 import errno
 import os
+import random
 import shutil
 import time
 from dataclasses import replace
@@ -14,15 +15,21 @@ from drivers.simulated import SITES, simulated_rig, tour
 from firmware.analysis.analyst import Analyst
 from firmware.analysis.engine import Engine
 from firmware.daemon.running import Daemon
+from firmware.exporting.pictures import stem_of
 from firmware.feedback import Feedback
 from firmware.folders import default_model_folder
+from firmware.frames.timekeeping import note_time
 from firmware.inbox.service import SyncedFolders
 from firmware.settings import Settings, Sync
 from firmware.stick import StickError, copy_home, is_paired, pair, service, sticks, unpair
+from firmware.stick.copying import copy_out
+from firmware.teaching import undoing
 from firmware.teaching.importing import import_paths
+from firmware.upkeep import deleting
 from firmware.upkeep.merging import merge
 from store.fact import Draft
 from store.records import FRAME, TRACKED
+from store.source import Source
 from store.store import Store
 
 
@@ -154,6 +161,51 @@ def test_a_photo_is_named_by_the_time_that_a_track_gave_it(analyst, stick):
     assert list(folder.glob(f"*/*{frame.key[:12]}.jpg")) == [
         folder / f"2026-06-21/2026-06-21_160050_{frame.key[:12]}.jpg"
     ]
+
+
+def test_a_second_copy_reads_only_new_frames_until_the_clock_is_mended(analyst, stick, photos, monkeypatch):
+    store, named = analyst.engine.store, []
+    pair(store, stick)
+    monkeypatch.setattr("firmware.stick.album.stem_of", lambda it: named.append(it.fact.key) or stem_of(it))
+    shot = next(iter(store.facts.all(FRAME))).value
+    moment = {"boot": "b", "monotonic_s": 5.0, "utc_s": 5.0, "trusted": False}
+    for key in ("a" * 24, "b" * 24):
+        named.clear()
+        store.facts.commit([Draft(FRAME, key, shot | {"moment": moment})])
+        own = copy(analyst, stick).folder
+    assert named == ["b" * 24]
+    assert len(list(own.glob("photos/*-clock-not-set/*.jpg"))) == 2
+    note_time(store.facts, moment | {"utc_s": 1_782_036_000.0}, "person")
+    assert copy(analyst, stick).photos == 0
+    assert len(list(own.glob("photos/2026-06-21/*.jpg"))) == 2
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_copies_bit_by_bit_hold_all_that_one_whole_copy_does(analyst, stick, tmp_path, seed):
+    store, rng = analyst.engine.store, random.Random(seed)
+    feedback, facts = analyst.engine.feedback, store.facts
+    for step in range(14):
+        act = rng.choice(["add", "add", "delete", "undo", "harm"])
+        if act == "add":
+            facts.commit(
+                [Draft(FRAME, f"{step:02}" * 12, {"photo": store.photos.put(b"%d" % step), "source": ""})]
+            )
+        elif act == "delete" and (frame := next(facts.index.newest(FRAME), None)):
+            deleting.delete(store, frame)
+        elif act == "undo" and facts.index.last_action():
+            undoing.undo(facts)
+        elif files := sorted(path for path in stick.glob("*/*/**/*") if path.suffix in (".jpg", ".log")):
+            rng.choice(files).unlink()
+        if rng.random() < 0.7 or step == 13:
+            own = copy_out(analyst, stick, feedback, tables=False).folder
+    (tmp_path / "whole").mkdir()
+    whole = copy_out(analyst, tmp_path / "whole", feedback, tables=False).folder
+
+    def held(folder):
+        ids = {fact.id for fact in Source(folder / "bundle").facts(pytest.fail)}
+        return ids | {path.relative_to(folder) for path in folder.rglob("*.jpg")}
+
+    assert held(own) >= held(whole)
 
 
 def test_the_daemon_copies_once_a_plug_in_and_to_the_outbox(
