@@ -9,9 +9,10 @@ from store.formats.photo import decode
 from store.records import CLASS, LESSON
 from store.register import Register
 from store.store import Store
-from vision.arrays import Array
+from vision.arrays import Array, Mask
 
 SIZE = (128, 96)
+BEYOND_CHANCE = 0.18  # shapes drawn well inside things follow their own photo's edges less than a stranger's
 CLEARLY = 0.05  # how much better outlines must fit one photo's edges than the other's, as a correlation
 SAME_PICTURE = 0.9  # of the two photos' edges: the new one is then the old one, retouched
 
@@ -28,9 +29,7 @@ def take_back(store: Store, old_content: str, new_jpeg: bytes, is_soon: bool) ->
     old, new = _edges(store.photos.get(lesson.value["shot"]["photo"])), _edges(new_jpeg)
 
     def lead(fact: Fact) -> float:
-        mask = cv2.resize(annotation_of(fact.value).mask, SIZE, interpolation=cv2.INTER_NEAREST)
-        outlines = cv2.morphologyEx(mask, cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8)) > 0
-        return _correlation(outlines, new) - _correlation(outlines, old)
+        return _lead(annotation_of(fact.value).mask, old, new)
 
     if _correlation(old, new) > SAME_PICTURE or lead(lesson) < (-CLEARLY if is_soon else CLEARLY):
         return False
@@ -46,6 +45,14 @@ def take_back(store: Store, old_content: str, new_jpeg: bytes, is_soon: bool) ->
             return True
     Teacher(store).withdraw_lesson(lesson.key)
     return True
+
+
+def _lead(mask: Mask, old: Array, new: Array) -> float:
+    """How much better a mask's outlines follow the new edges than the old. 0 if they follow neither."""
+    small = cv2.resize(mask, SIZE, interpolation=cv2.INTER_NEAREST)
+    outlines = cv2.morphologyEx(small, cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8)) > 0
+    to_old, to_new = _correlation(outlines, old), _correlation(outlines, new)
+    return to_new - to_old if max(to_old, to_new) > BEYOND_CHANCE else 0.0
 
 
 def _edges(jpeg: bytes) -> Array:

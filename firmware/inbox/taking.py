@@ -146,9 +146,9 @@ class Taker:
 
     def _note_lone(self, entries: dict[str, Entry], changed: set[str], files: Collection[str]) -> None:
         annotations = set(filter(is_annotation, changed))
-        for photo in filter(is_photo, files) if annotations else ():
-            if photo not in changed and (known := self._ledger.get(photo)):
-                for name in annotations.intersection(annotations_of(photo)):
+        for photo in files if annotations else ():
+            for name in annotations.intersection(annotations_of(photo)):
+                if photo not in changed and is_photo(photo) and (known := self._ledger.get(photo)):
                     entries[name] = entries[name]._replace(lone_on=known.content)
 
     def _reclaim(self, photo: str, entries: dict[str, Entry], changed: set[str]) -> bool:

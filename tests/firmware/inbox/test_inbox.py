@@ -7,6 +7,8 @@ import shutil
 from dataclasses import replace
 from types import SimpleNamespace
 
+import cv2
+import numpy as np
 import pytest
 from PIL import Image
 
@@ -256,11 +258,17 @@ def test_a_mask_ahead_of_its_photo_leaves_no_lesson_on_the_old_photo_of_that_nam
     assert lessons(box.store) == before | {new: mask}
 
 
-@pytest.mark.parametrize("is_retouched", [True, False])
-def test_a_correction_stays_with_its_photo_when_another_takes_the_name(box, field, is_retouched):
+@pytest.mark.parametrize(("is_retouched", "margin_px"), [(True, 1), (False, 1), (False, 41)])
+def test_a_correction_stays_with_its_photo_when_another_takes_the_name(
+    box, field, monkeypatch, is_retouched, margin_px
+):
+    """Shapes that keep a margin from every edge tell nothing, so there the photo comes long after."""
+    monkeypatch.setattr(taking, "SOON_S", 900 * (margin_px == 1))
     field.lesson(box.folder / "a.jpg", BARN)
     box.take()
     with Image.open(box.folder / "a.labels.png") as mask:
+        edges = cv2.morphologyEx(np.array(mask), cv2.MORPH_GRADIENT, np.ones((margin_px,) * 2, np.uint8))
+        mask.paste(255, mask=Image.fromarray(edges > 0))
         mask.paste(255, (0, 0, 60, 60))
         mask.save(box.folder / "a.labels.png")
     box.take()
