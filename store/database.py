@@ -1,6 +1,7 @@
 """Opening and walking an LMDB database."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from itertools import islice, takewhile
 from pathlib import Path
 from typing import TypeAlias
@@ -17,6 +18,10 @@ PAGE_OF_KEYS = 256
 BAD_PAGE = lmdb.CorruptedError, lmdb.PageNotFoundError, lmdb.CursorFullError, lmdb.PanicError
 
 Transaction: TypeAlias = "lmdb.Transaction[bytes]"
+
+
+class OtherTablesError(DamageError):
+    """Another release made the database, or a table is lost. Either way it must not be read as it is."""
 
 
 class Database:
@@ -41,10 +46,20 @@ class Database:
             raise DamageError(f"{self.path}: damaged (cut short)")
         self.env.reader_check()
         try:
-            self.tables = {name: self.env.open_db(name.encode()) for name in tables}
+            self.tables = self._open_tables(tables)
+        except OtherTablesError:
+            self.env.close()
+            raise
         except lmdb.Error as error:
             self.env.close()
             raise DamageError(f"{self.path}: damaged ({error})") from error
+
+    def _open_tables(self, names: Sequence[str]) -> "dict[str, lmdb._Database]":
+        """A new database gets them all in one commit, so that one which lacks any is never new."""
+        with suppress(lmdb.NotFoundError), self.env.begin(write=True) as txn:
+            if (found := self.env.stat()["entries"]) in (0, len(names)):
+                return {name: self.env.open_db(name.encode(), txn, create=not found) for name in names}
+        raise OtherTablesError(f"{self.path}: its tables are not this release's")
 
     def _used_bytes(self) -> int:
         return (self.env.info()["last_pgno"] + 1) * self.env.stat()["psize"]

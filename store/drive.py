@@ -32,8 +32,8 @@ class Drive:
             self.check()
 
     def _device_now(self) -> int:
-        folder = self.folder.resolve()
-        return next(each for each in (folder, *folder.parents) if each.exists()).stat().st_dev
+        folder = self.folder.resolve()  # on an overlay file system, a file has another device than its folder
+        return next(each for each in (folder, *folder.parents) if each.is_dir()).stat().st_dev
 
 
 class Copier:
@@ -46,7 +46,7 @@ class Copier:
         self._folders: set[Path] = set()
 
     def put(self, path: Path, data: bytes) -> None:
-        self._folders.add(path.parent)  # even if it is there: whoever put it may have died before the sync
+        self.rely_on(path)
         if path.exists() and path.read_bytes() == data:
             return
         (partial := self._scratch / str(len(self._waiting))).write_bytes(data)
@@ -54,6 +54,10 @@ class Copier:
         self._waiting_bytes += len(data)
         if len(self._waiting) >= BATCH_FILES or self._waiting_bytes >= BATCH_BYTES:
             self.flush()
+
+    def rely_on(self, path: Path) -> None:
+        """Its name is synced even if it is there already: whoever put it may have died before the sync."""
+        self._folders.add(path.parent)
 
     def flush(self) -> None:
         for partial in self._waiting:

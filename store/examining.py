@@ -19,8 +19,8 @@ from store.database import Database
 from store.derived import TABLES
 from store.disk import UNPACKED, temporary
 from store.errors import DamageError, LookbackError
-from store.facts import Facts
-from store.read_only import databases_of, is_read_only
+from store.opening import opened_facts
+from store.read_only import is_read_only
 from store.store import claim
 
 FACTS, DERIVED, PHOTOS = "facts", "derived", "photos"
@@ -88,8 +88,7 @@ def _faults(folder: Path, options: list[str], parts: list[str]) -> Iterator[str]
 
     photos, writing = set[str](), "writing" in options
     claim(folder)
-    with databases_of(folder) as databases:
-        facts = Facts(folder, databases)
+    with opened_facts(folder) as facts:
         yield from (faults := list(fact_damage(facts, photos)))
         if not faults:  # else the write could harm what is left, and which photos are needed is not known
             facts.index.verify(writing)
@@ -97,7 +96,7 @@ def _faults(folder: Path, options: list[str], parts: list[str]) -> Iterator[str]
                 begin(PHOTOS)
                 yield from photo_damage(facts, photos)
         begin(DERIVED)
-        Database(databases / "derived", TABLES).verify(writing)
+        Database(facts.databases / "derived", TABLES).verify(writing)
 
 
 def _main(folder: Path, options: list[str]) -> None:

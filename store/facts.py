@@ -10,6 +10,7 @@ from itertools import islice, takewhile
 from pathlib import Path
 from threading import RLock
 
+from store.checksum import to_json
 from store.disk import allot_lock, sweep, sync_folder, telling_if_full
 from store.errors import DamageError, LookbackError
 from store.fact import Draft, Fact
@@ -17,7 +18,7 @@ from store.index import Index
 from store.log import Log
 from store.photos import Photos
 from store.read_only import ReadOnlyError
-from store.records import CLASS, FRAME, PLACE, PRUNED, fate_of, photos_in
+from store.records import CLASS, ERASURE, FRAME, PLACE, PRUNED, fate_of, photos_in
 from store.tables import Summary
 
 FACTS_PER_TRANSACTION = 2000  # bounds memory while an index is rebuilt
@@ -37,7 +38,7 @@ class Action:
 class Facts:
     def __init__(self, folder: Path, databases: Path | None = None) -> None:
         """`databases` is where the index is, if the store is read-only."""
-        databases = databases or folder
+        self.databases = databases = databases or folder
         self.is_read_only = databases != folder
         self.log = Log(folder / "facts.log")
         self.photos = Photos(folder / "photos")  # only to see which are there
@@ -84,7 +85,7 @@ class Facts:
                 Fact(each, kind, key, value, action_id)
                 for each, (kind, key, value) in zip(ids, drafts, strict=True)
             ]
-            if action and summary.counts.get(PRUNED):
+            if action and (summary.counts.get(PRUNED) or summary.counts.get(ERASURE)):
                 self._check_photos(facts)
             self._write(facts, summary)
         if action:
@@ -123,13 +124,15 @@ class Facts:
     def _same_frame(self, draft: Draft) -> Fact | None:
         """Two replays or imports at once can each find that one frame is new."""
         standing = self.get(FRAME, draft.key) if draft.kind == FRAME else None
-        return standing if standing and standing.value == draft.value else None
+        return standing if standing and to_json(standing.value) == to_json(draft.value) else None
 
     def _check_photos(self, facts: Sequence[Fact]) -> None:
-        """A prune may have taken a photo between its reading and this commit."""
+        """A prune or a purge may have taken a photo between its reading and this commit."""
         for path in map(self.photos.path, photos_in(*facts)):
             if not path.exists():
-                raise DamageError(f"{path}: is gone, perhaps pruned, so nothing can be taught with it")
+                raise DamageError(
+                    f"{path}: is gone, perhaps pruned or purged, so nothing can be taught with it"
+                )
 
     def _ties(self, drafts: Sequence[Draft]) -> Iterator[Draft]:
         """Ids that are one by their name alone must stay one when it is renamed, merged or removed."""
@@ -190,7 +193,7 @@ class Facts:
         if not self.is_read_only:
             self.log.sync()  # the index must never hold what a power cut could yet take from the log
         if is_rebuild := not self._had_index and summary.log_bytes == 0:
-            log.warning("%s is missing or empty; rebuilding it from %s", self.index.path, self.log.path)
+            log.warning("%s is lost or outdated; rebuilding it from %s", self.index.path, self.log.path)
         # With no index to say how far the log had come, a bad last line counts as damage.
         lines = (self.log.read if is_rebuild else self.log.read_untorn)(summary.log_bytes)
         while batch := list(islice(lines, FACTS_PER_TRANSACTION)):

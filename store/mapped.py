@@ -43,7 +43,7 @@ def _mapped_ranges(store: Store) -> list[tuple[int, int]]:
     """The first and last address of each of its databases."""
     if sys.platform != "linux":
         return []
-    files = {os.fsencode(path.resolve()) for path in store.folder.glob("*/data.mdb")}
+    files = {os.fsencode(path.resolve()) for path in store.facts.databases.glob("*/data.mdb")}
     maps = (line.split(maxsplit=5) for line in Path("/proc/self/maps").read_bytes().splitlines())
     spans = (each[0].split(b"-") for each in maps if each[1] == b"r--s" and each[-1] in files)
     return [(int(start, 16), int(end, 16)) for start, end in spans]

@@ -75,7 +75,7 @@ class _Blend(Index):
 
 class _ReadOnlyFacts(Facts):
     def __init__(self, facts: Facts, index: Index) -> None:
-        self.log, self.photos, self.index = facts.log, facts.photos, index
+        self.log, self.photos, self.databases, self.index = facts.log, facts.photos, facts.databases, index
 
     def locked(self) -> Any:
         raise LookbackError("nothing can be stored at an earlier revision")

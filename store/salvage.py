@@ -47,6 +47,12 @@ def search(data: Bytes) -> tuple[list[Piece], int]:
     return pieces, log_bytes
 
 
+def indexed_bytes(index: Path) -> int:
+    """How far into the log an index had come, whatever its layout."""
+    with contents(index) as data:
+        return max((value.get("log_bytes", 0) for value, _, _ in _sealed(data)), default=0)
+
+
 def _sealed(data: Bytes) -> Iterator[tuple[dict[str, Any], int, int]]:
     decoder, at = json.JSONDecoder(), _CHECKSUM_BYTES
     while match := _START.search(data, at):

@@ -9,10 +9,10 @@ from typing import Self
 from store.derived import Derived
 from store.disk import make_folder, sync_folder, write_whole
 from store.errors import DamageError, LookbackError
-from store.facts import Facts
 from store.needs import unneeded
+from store.opening import opened_facts
 from store.photos import Photos
-from store.read_only import ReadOnlyPhotos, databases_of
+from store.read_only import ReadOnlyPhotos
 from store.records import ERASURE
 
 FORMAT = 1
@@ -28,12 +28,10 @@ class Store:
         claim(folder)
         self._revived: set[str] = set()
         with ExitStack() as stack:
-            databases = stack.enter_context(databases_of(folder))
-            self.facts = Facts(folder, databases)
-            stack.callback(self.facts.index.close)
+            self.facts = stack.enter_context(opened_facts(folder))
             kind = ReadOnlyPhotos if self.facts.is_read_only else Photos
             self.photos = kind(folder / "photos", self.note_written)
-            self.derived = Derived(databases / "derived")
+            self.derived = Derived(self.facts.databases / "derived")
             stack.callback(self.derived.close)
             self._opened = stack.pop_all()
 

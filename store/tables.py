@@ -12,7 +12,10 @@ from store.errors import DamageError
 from store.fact import UNDO, Fact
 from store.joining import JOINED
 
+# Raise it with any change to the tables, to the summary or to what store.settling puts in them.
+LAYOUT = 1
 TABLES = (
+    f"layout {LAYOUT}",  # empty: an index with other tables than these is made again
     "facts",  # id -> the fact's line of the log
     "history",  # kind/key/id -> nothing
     "standing",  # kind/key -> id

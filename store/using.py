@@ -12,6 +12,10 @@ from store.errors import LookbackError
 PATIENCE_S = 3.0
 
 
+class InUseError(LookbackError):
+    pass
+
+
 @contextmanager
 def using(folder: Path, alone: bool = False) -> Iterator[None]:
     """The lock is on the folder itself, so it writes nothing, and ends with the process."""
@@ -28,7 +32,7 @@ def using(folder: Path, alone: bool = False) -> Iterator[None]:
                 break
             except BlockingIOError:
                 if time.monotonic() > give_up_s:
-                    raise LookbackError(f"{folder}: is in use. Stop the daemon, and try again") from None
+                    raise InUseError(f"{folder}: is in use. Stop the daemon, and try again") from None
                 time.sleep(0.05)
         yield
     finally:

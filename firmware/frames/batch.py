@@ -2,6 +2,7 @@
 
 from firmware.cores import ahead
 from firmware.frames.shots import keep
+from store.errors import DamageError, LookbackError
 from store.fact import Draft, Fact
 from store.formats.photo import Photo
 from store.records import FRAME, Shot
@@ -35,9 +36,19 @@ class Batch:
         waiting, self._waiting, self._bytes = self._waiting, {}, 0
         if not waiting:
             return
-        kept = zip(waiting, ahead(self._keep, waiting.values(), self._cores), strict=True)
+        try:
+            self._commit(waiting)
+        except DamageError as error:  # which would refuse one file, and leave the others their receipts
+            raise LookbackError(f"{error}. Run `lookback check --repair`, and import again") from error
+
+    def _commit(self, frames: dict[str, tuple[Photo, Shot | None]]) -> None:
+        kept = zip(frames, ahead(self._keep, frames.values(), self._cores), strict=True)
         if drafts := [Draft(FRAME, key, shot) for key, result in kept if (shot := result())]:
-            self._store.facts.commit(drafts)
+            with self._store.facts.locked():  # until now, a prune or a purge could take a photo
+                for draft in drafts:
+                    if not self._store.photos.path(draft.value["photo"]).exists():
+                        self._keep(frames[draft.key])
+                self._store.facts.commit(drafts)
 
     def _keep(self, frame: tuple[Photo, Shot | None]) -> Shot | None:
         photo, shot = frame

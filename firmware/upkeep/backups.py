@@ -11,11 +11,11 @@ from store.disk import replacing, write_whole
 from store.drive import Drive, copying_into
 from store.errors import BadFileError, DamageError, LookbackError
 from store.fact import Fact
-from store.facts import Facts
 from store.log import Log
 from store.needs import deleted_photos, unneeded
 from store.read_only import is_read_only
 from store.records import LESSON, photos_in
+from store.salvage import indexed_bytes
 from store.source import BUNDLE_MARKER, Source, photo_name
 from store.store import FORMAT, Store, check_format, claim
 from store.using import using
@@ -87,7 +87,8 @@ def restore(backup: Path, folder: Path, feedback: Feedback) -> Counter[str]:
         raise LookbackError(f"{folder}: is read-only. Restore to a new --store, on another disk")
     taken, named = Counter[str](), set[str]()
     with using(folder, alone=True):
-        if Log(folder / LOG).size() or _has_indexed(folder):
+        log = Log(folder / LOG)
+        if log.size() or log.marked_bytes() or indexed_bytes(folder / "index/data.mdb"):
             raise LookbackError(f"{folder}: is not empty. Restore to a new --store, or `merge` the backup")
         with replacing(folder / LOG) as file:
             for fact in source.facts(feedback.fail):
@@ -113,11 +114,3 @@ def restore(backup: Path, folder: Path, feedback: Feedback) -> Counter[str]:
 
 def _let_go(store: Store, photos: set[str]) -> set[str]:
     return photos & deleted_photos(store.facts)
-
-
-def _has_indexed(folder: Path) -> bool:
-    index = Facts(folder).index
-    try:
-        return bool(index.summary().log_bytes)
-    finally:
-        index.close()

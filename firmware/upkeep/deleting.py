@@ -138,6 +138,8 @@ def _plan(store: Store) -> _Plan:
     frames = [each for fact in facts.all(DELETION) for each in facts.index.history(FRAME, fact.key)]
     deleted = deleted_photos(facts, pruned_too=False) | photos_in(*frames)
     doomed = unneeded(facts, deleted)
+    for kind in (LESSON, VIEW):  # a second opinion, as the index's keys have no checksums
+        doomed.difference_update(*map(photos_in, facts.all(kind)))
     photos = {each for each in doomed if store.photos.path(each).exists() or not facts.get(ERASURE, each)}
     taught = [fact for kind in (LESSON, VIEW) for fact in facts.index.said(kind) if photos_in(fact) & photos]
     return _Plan(photos, [frame for frame in frames if photos_in(frame) & photos], taught, deleted - doomed)

@@ -10,7 +10,7 @@ from store.drive import Copier, Drive, copying_into
 from store.errors import BadFileError, DamageError
 from store.fact import Fact
 from store.needs import deleted_photos, unneeded
-from store.records import CLASS, FRAME, LESSON, PRUNED, VISIT, shots_in
+from store.records import CLASS, FRAME, LESSON, PRUNED, VISIT, photos_in, shots_in
 from store.register import Roll
 from store.source import BUNDLE_MARKER, Source, opened, photo_name
 from store.store import Store
@@ -49,18 +49,17 @@ class _Merger:
         self._fetched: set[str] = set()  # and perhaps not yet on disk
         self._taken: Counter[str] = Counter()
         self._unreadable: set[str] = set()
+        self._deleted: set[str] = set()
 
     def run(self) -> Counter[str]:
         facts, source = self._store.facts, self._source
         # Names, calibrations and deletions go ahead of the frames, lessons and views that they bear on.
         ahead = self._paced(source.facts(lambda _: None, frames=False))
         self._absorb(fact for fact in ahead if not _is_of_a_photo(fact))
-        deleted = deleted_photos(facts, pruned_too=False)
+        self._deleted = deleted_photos(facts, pruned_too=False)
         # All again, as a running daemon may have added to the source meanwhile.
-        self._absorb(
-            fact for fact in self._paced(source.facts(self._feedback.fail)) if self._has_photos(fact, deleted)
-        )
-        absent = {photo for photo in deleted if not self._store.photos.path(photo).exists()}
+        self._absorb(filter(self._has_photos, self._paced(source.facts(self._feedback.fail))))
+        absent = {photo for photo in self._deleted if not self._store.photos.path(photo).exists()}
         offered = {photo for photo in absent if source.holds(photo_name(photo))}
         for photo in sorted(offered - unneeded(facts, offered)):  # another device has taught with it
             self._fetch(photo)
@@ -74,7 +73,7 @@ class _Merger:
             self._feedback.on_progress()
             yield fact
 
-    def _has_photos(self, fact: Fact, deleted: set[str]) -> bool:
+    def _has_photos(self, fact: Fact) -> bool:
         """A fact whose photo cannot be had is left for a later merge."""
         if (
             fact.kind == FRAME
@@ -82,10 +81,10 @@ class _Merger:
             and (pruned := self._store.facts.index.history(PRUNED, fact.key))
         ):
             photo, is_pruned_here = fact.value["photo"], not all(each.merged for each in pruned)
-            if not (is_pruned_here or photo in deleted) and self._source.holds(photo_name(photo)):
+            if not (is_pruned_here or photo in self._deleted) and self._source.holds(photo_name(photo)):
                 self._fetch(photo)
             return True
-        fetched = [self._fetch(shot["photo"]) for shot in shots_in(fact) if shot["photo"] not in deleted]
+        fetched = [self._fetch(photo) for photo in sorted(photos_in(fact) - self._deleted)]
         return all(fetched)
 
     def _fetch(self, photo: str) -> bool:
@@ -116,8 +115,13 @@ class _Merger:
             self._store.note_written(self._fetched.pop())
 
     def _commit(self, batch: list[Fact]) -> None:
+        for path in filter(Path.exists, map(self._store.photos.path, photos_in(*batch))):
+            self._copier.rely_on(path)
         self._keep_photos()
-        self._taken.update(fact.kind for fact in self._store.facts.absorb(batch))
+        with self._store.facts.locked():  # until now, a prune or a purge could take a photo that was there
+            batch = list(filter(self._has_photos, batch))
+            self._keep_photos()
+            self._taken.update(fact.kind for fact in self._store.facts.absorb(batch))
 
     def _is_new(self, fact: Fact) -> bool:
         where = f"{self._source.path}, fact {fact.id}"

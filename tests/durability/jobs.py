@@ -8,6 +8,7 @@ from pathlib import Path
 from threading import Event, Thread
 from unittest.mock import patch
 
+import lmdb
 import numpy as np
 from PIL import Image
 
@@ -26,6 +27,9 @@ from store.fact import Draft, Fact
 from store.facts import Facts
 from store.records import FRAME, LESSON, content_of
 from store.store import Store
+from store.tables import TABLES
+
+FORMAT_1 = Path(__file__).with_name("format1")  # never made again: later releases must read it as it is
 
 
 class PassedOverError(Exception):
@@ -40,12 +44,27 @@ def write_photos(folder, count, seed, size=(48, 64)):
     return folder
 
 
+def index_with(folder, names):
+    """Leave a store with an index that has just these tables, as another release's might."""
+    with Store(folder) as store, store.facts.index.tables() as tables:
+        entries = list(tables.entries())
+    shutil.rmtree(folder / "index")
+    with (
+        lmdb.open(str(folder / "index"), max_dbs=len(names), sync=False) as env,
+        env.begin(write=True) as txn,
+    ):
+        made = {name: env.open_db(name.encode(), txn) for name in names}
+        for name, key, value in entries:
+            if name in made:
+                txn.put(key, value, db=made[name])
+
+
 def make_inputs(inputs):
     """Users' files, a store to merge, and "old": a store of two frames, which the jobs start from."""
     write_photos(inputs / "walk", 3, 1)
     (inputs / "walk/frames.csv").write_text("t,file\n" + "".join(f"{i},{i}.jpg\n" for i in range(3)))
     (inputs / "walk/recording.json").write_text(json.dumps({"hfov_deg": 62, "start": "2026-06-21T14:00:00Z"}))
-    write_photos(inputs / "photos", 2, 2)
+    write_photos(inputs / "photos", 4, 2)
     shutil.make_archive(inputs / "more", "zip", write_photos(inputs / "more", 1, 3))
     lessons = write_photos(inputs / "lessons", 1, 4)
     Image.fromarray(np.tri(48, 64, dtype=np.uint8)).save(lessons / "0.labels.png")
@@ -54,6 +73,7 @@ def make_inputs(inputs):
         import_paths(store, [lessons, inputs / "photos"], Feedback())
     with Store(inputs / "old") as store:
         import_paths(store, [write_photos(inputs / "first", 2, 5)], Feedback())
+    index_with(shutil.copytree(inputs / "old", inputs / "earlier"), TABLES[1:])
     return inputs
 
 
@@ -89,11 +109,13 @@ def _teach(store, inputs, feedback):
 
 
 def _import(store, inputs, feedback):
-    import_paths(store, [inputs / "photos", inputs / "more.zip"], feedback)
+    with patch("firmware.frames.batch.MOST_FRAMES", 3):
+        import_paths(store, [inputs / "photos", inputs / "more.zip"], feedback)
 
 
 def _merge(store, inputs, feedback):
-    merge(store, inputs / "theirs", feedback)
+    with patch("firmware.upkeep.merging.BATCH_BYTES", 1200), patch("store.drive.BATCH_FILES", 2):
+        merge(store, inputs / "theirs", feedback)
 
 
 def _export(store, inputs, feedback):
@@ -104,11 +126,11 @@ JOBS = {"capture": _capture, "teaching": _teach, "import": _import, "merge": _me
 
 
 def prepare(job, inputs, disk):
-    """An import starts from nothing, so that the making of a store is cut short too."""
+    """An import starts from nothing, and teaching from another release's index: those are cut short too."""
     shutil.rmtree(disk, ignore_errors=True)
     disk.mkdir(parents=True)
     if job != "import":
-        shutil.copytree(inputs / "old", disk / "store")
+        shutil.copytree(inputs / ("earlier" if job == "teaching" else "old"), disk / "store")
 
 
 def run(job, inputs, disk):

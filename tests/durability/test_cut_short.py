@@ -35,6 +35,15 @@ def test_a_power_cut_loses_nothing(job, inputs, disk):
     assert power.cut(job, inputs, disk, seed=1)["cuts"] >= 10
 
 
+@pytest.mark.parametrize("job", ["import", "merge"])
+def test_a_job_that_stores_in_batches_has_several_of_several_facts(job, inputs, disk):
+    jobs.prepare(job, inputs, disk)
+    commits = []
+    with jobs.reporting(commits.append):
+        jobs.run(job, inputs, disk)
+    assert len(commits) >= 3 and max(map(len, commits)) >= 3
+
+
 @pytest.mark.parametrize("unsynced", ["facts.log", "*.part", "photos/??", "photos"])
 def test_the_model_finds_a_sync_that_is_left_out(unsynced, inputs, disk):
     with pytest.raises(AssertionError, match=r"lost|damaged"):

@@ -24,15 +24,14 @@ from firmware.folders import default_model_folder
 from firmware.frames.timekeeping import mended, set_clock
 from firmware.upkeep.backups import back_up, restore
 from firmware.upkeep.merging import merge
-from store.check import find_damage
 from store.errors import BadFileError, DamageError, LookbackError
 from store.fact import Draft
 from store.repair import repair
 from store.store import MARKER, Store
+from tests.durability.jobs import FORMAT_1
 from tests.firmware.conftest import Lookback
 from tests.waiting import until
 
-FORMAT_1 = Path(__file__).with_name("format1")  # never made again: later releases must read it as it is
 INDEX, DERIVED, LOG, _ = damage.FILES
 
 
@@ -56,16 +55,6 @@ def indexed(store):
 
 def files(folder):
     return {path.relative_to(folder): path.read_bytes() for path in folder.rglob("*") if path.is_file()}
-
-
-def test_a_store_of_format_1_opens_whole(old):
-    with Store(old.store) as store:
-        summary = store.facts.index.summary()
-        assert not list(find_damage(store))
-    digests = {kind: f"{value:024x}" for kind, value in summary.digests.items()}
-    assert {"counts": summary.counts, "digests": digests} == json.loads(
-        FORMAT_1.with_suffix(".json").read_text()
-    )
 
 
 @pytest.mark.parametrize(
