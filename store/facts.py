@@ -56,7 +56,7 @@ class Facts:
         marked = self.log.marked_bytes()
         if self.log.size() > self.index.summary().log_bytes:
             with self.locked():
-                self._catch_up()
+                self.catch_up()
         if marked > (indexed := self.index.summary().log_bytes):
             self.index.close()
             raise DamageError(self.log.cut_short(indexed, marked))
@@ -73,7 +73,7 @@ class Facts:
     def commit(self, drafts: Sequence[Draft], action: Action | None = None) -> list[Fact]:
         """Once this returns, the facts outlast a power cut. Any photo they name must be stored already."""
         with self.locked():
-            summary = self._catch_up()
+            summary = self.catch_up()
             known = [] if action else list(filter(None, map(self._same_frame, drafts)))
             drafts = [each for each in drafts if not self._same_frame(each)] if known else drafts
             if known and not drafts:
@@ -95,7 +95,7 @@ class Facts:
     def absorb(self, facts: Sequence[Fact]) -> list[Fact]:
         """Take in another store's facts under their own ids. Returns those that were new."""
         with self.locked():
-            summary = self._catch_up()
+            summary = self.catch_up()
             new = {fact.id: replace(fact, merged=True) for fact in facts if not self.index.find(fact.id)}
             if taken := list(new.values()):
                 self._write(taken, summary)
@@ -182,8 +182,8 @@ class Facts:
                     self._held = False
                     unlock_descriptor(file.fileno())
 
-    def _catch_up(self) -> Summary:
-        """Index what a writer logged just before it died, or the whole log if the index is lost."""
+    def catch_up(self) -> Summary:
+        """Index what a writer logged just before it died, or all if the index is lost. Hold the lock."""
         summary, size = self.index.summary(), self.log.size()
         if size < summary.log_bytes:
             # Not a DamageError, which is about one file among many: no write can go ahead.

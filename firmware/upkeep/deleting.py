@@ -110,6 +110,7 @@ def purge(store: Store) -> Purged:
     facts = store.facts
     planned_at, plan = facts.index.summary().log_bytes, _plan(store)  # slow, so not under the lock
     with facts.locked():
+        facts.catch_up()
         arrived = (line for line, _ in facts.log.read(planned_at) if isinstance(line, Fact))
         if any(fact.kind in (UNDO, LESSON, VIEW) or photos_in(fact) & plan.photos for fact in arrived):
             plan = _plan(store)

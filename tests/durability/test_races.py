@@ -13,8 +13,8 @@ from firmware.upkeep import deleting
 from firmware.upkeep.merging import merge
 from store.check import find_damage
 from store.errors import DamageError, LookbackError
-from store.fact import Draft
-from store.records import FRAME
+from store.fact import Draft, Fact
+from store.records import FRAME, VIEW
 from store.store import Store
 from tests.durability.jobs import write_photos
 
@@ -71,6 +71,13 @@ def test_nothing_is_taught_with_a_photo_that_was_just_purged(store, photos):
     with pytest.raises(DamageError, match="purged"):
         Teacher(store).view("Barn", "door", [frame.value])
     assert not list(find_damage(store))
+
+
+def test_purge_sees_a_view_that_a_dead_writer_logged_and_did_not_index(store, photos):
+    deleting.delete(store, frame := frame_of(store, photos / "0.jpg"))
+    view = Fact(Fact.make_id(9, "dead"), VIEW, frame.value["photo"], {"place": "p", "shots": [frame.value]})
+    store.facts.log.append([view], store.facts.log.size())
+    assert deleting.purge(store).photos == 0 and not list(find_damage(store))
 
 
 def test_a_batch_that_fails_is_not_blamed_on_its_last_file(store, photos, monkeypatch):
