@@ -11,9 +11,10 @@ from functools import cached_property
 import cv2
 import numpy as np
 
-from vision.arrays import Array, Image
-from vision.flow import length, pixel_grid, sample
+from vision.arrays import Array, Image, size_of
+from vision.flow import length, moved, pixel_grid, warped
 from vision.geometry import Pose, Size
+from vision.tracking import evened, followed, patches_at, tracked
 
 KEYPOINT_PIXELS = 384 * 288
 TRACKING_PIXELS = 640 * 480  # lengths in pixels are at this size
@@ -26,8 +27,7 @@ LEAST_TRACKS = 40
 ROUGH_PX = 8.0  # room for some parallax while the view is being found
 FINE_PX = 1.5
 ROUND_TRIP_PX = 0.5
-LEAST_LIKENESS = 0.7  # the correlation of a tracked corner's surroundings
-WINDOW_PX = 15
+LEVELS = 3  # of the tracker's pyramid, above the photo itself
 MOST_ZOOM = 5.0
 MOST_STRETCH = 2.0
 GRID = 6  # cells each way, for `spread`
@@ -37,7 +37,7 @@ class Features:
     """What alignment needs of one photo. Keep it, to align many photos with that one."""
 
     def __init__(self, image: Image) -> None:
-        self.size = image.shape[1], image.shape[0]
+        self.size = size_of(image)
         self.grey = _shrunk(cv2.cvtColor(image, cv2.COLOR_RGB2GRAY), TRACKING_PIXELS)
         small = cv2.createCLAHE(3.0, (4, 4)).apply(_shrunk(self.grey, KEYPOINT_PIXELS))
         sift = cv2.SIFT.create(KEYPOINTS, contrastThreshold=0.02, enable_precise_upscale=True)
@@ -49,11 +49,11 @@ class Features:
 
     @cached_property
     def detail(self) -> Array:
-        return levelled(self.grey)
+        return evened(self.grey)
 
     @cached_property
     def corners(self) -> Array:
-        """Found in the levelled detail, so that dull ground gets its share beside a bright skyline."""
+        """Found in the evened detail, so that dull ground gets its share beside a bright skyline."""
         spacing_px = math.sqrt(self.grey.size / CORNERS) * 0.7
         found = cv2.goodFeaturesToTrack(self.detail, CORNERS, 0.02, spacing_px, blockSize=7)
         return np.empty((0, 2), np.float32) if found is None else found[:, 0]
@@ -148,40 +148,13 @@ def _tracks(first: Features, second: Features, homography: Array) -> tuple[Array
     starts = first.corners[_shown(homography, first.corners, second)]
     if not len(starts):
         return starts, starts
-    size = first.grey.shape[1], first.grey.shape[0]
-    one, other = first.detail, levelled(warped(second.grey, homography, size, cv2.BORDER_REPLICATE))
-    ends = followed(one, other, starts)
-    kept = likeness(one, other, starts, ends) > LEAST_LIKENESS
-    starts, ends = starts[kept], ends[kept]
+    size = size_of(first.grey)
+    one, other = first.detail, evened(warped(second.grey, homography, size, cv2.BORDER_REPLICATE))
+    starts, ends = tracked(one, other, starts, patches_at(one, starts), LEVELS)
     if not len(starts):
         return starts, starts
-    kept = length(followed(other, one, ends) - starts) < ROUND_TRIP_PX
+    kept = length(followed(other, one, ends, LEVELS) - starts) < ROUND_TRIP_PX
     return starts[kept].astype(float), moved(homography, ends[kept])
-
-
-def followed(one: Array, other: Array, starts: Array, levels: int = 3) -> Array:
-    window, stop = (WINDOW_PX, WINDOW_PX), (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 12, 0.03)
-    return cv2.calcOpticalFlowPyrLK(
-        one, other, starts, starts.copy(), winSize=window, maxLevel=levels, criteria=stop
-    )[0]
-
-
-def likeness(one: Array, other: Array, starts: Array, ends: Array) -> Array:
-    window = pixel_grid((WINDOW_PX, WINDOW_PX)).reshape(1, -1, 2) - WINDOW_PX // 2
-    here, there = (
-        sample(image, points[:, None] + window).astype(np.float32) - 128
-        for image, points in ((one, starts), (other, ends))
-    )
-    correlation: Array = (here * there).sum(1) / np.sqrt((here**2).sum(1) * (there**2).sum(1) + 1)
-    return correlation
-
-
-def levelled(grey: Array) -> Array:
-    """Less its local brightness and contrast, which change with the light."""
-    smooth = cv2.GaussianBlur(grey, (3, 3), 0)
-    detail = cv2.subtract(smooth, cv2.blur(smooth, (21, 21)), dtype=cv2.CV_32F)
-    even = detail / (cv2.blur(np.abs(detail), (21, 21)) + 3)
-    return np.asarray(np.clip(even * 40 + 128, 0, 255), np.uint8)
 
 
 def _shown(homography: Array, points: Array, second: Features) -> Array:
@@ -189,17 +162,6 @@ def _shown(homography: Array, points: Array, second: Features) -> Array:
     size = np.array(second.grey.shape[::-1])
     inside: Array = (abs(moved(homography, points) + 0.5 - size / 2) < size / 2).all(axis=1)
     return inside
-
-
-def moved(homography: Array, points: Array) -> Array:
-    rays = points @ homography[:, :2].T + homography[:, 2]
-    flat: Array = rays[:, :2] / rays[:, 2:]
-    return flat
-
-
-def warped(image: Array, homography: Array, size: tuple[int, int], edge: int = cv2.BORDER_CONSTANT) -> Array:
-    flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
-    return cv2.warpPerspective(image, homography, size, flags=flags, borderMode=edge)
 
 
 def _shrunk(grey: Array, pixels: int) -> Array:

@@ -1,6 +1,7 @@
 """Which way the sensor points: a complementary filter in quaternions. See docs/methods/attitude.md.
 
-Every sample turns the gyro's frame. Corrections are slow, so they are worked out once a tick.
+Every sample turns the gyro's frame. Corrections are slow, so they are worked out once a tick, and the
+gyro's bias once a block of ticks.
 """
 
 import math
@@ -14,16 +15,14 @@ from vision.compass import Compass
 from vision.geometry import matrix_from_quaternion
 from vision.gyro_bias import GyroBias
 from vision.quaternion import IDENTITY, Quaternion, Vector, multiply, normalised, rotate, turn_by, upright
+from vision.tilt import Tilt
 
 # The columns of a state row. TIME is that of the last sample used, and NaN before the first.
 WORLD_FROM_IMU, GYRO_ONLY, HAS_HEADING, SETTLED, EPOCH, TIME = slice(0, 4), slice(4, 8), 8, 9, 10, 11
 STATE_COLUMNS = 12
 
-TILT_S = 3.5
-GROWTH = 0.4  # after a start, the tilt's time constant is this share of the time gone by
 SETTLING_S = 3.0
 BIAS_LEARNING_S = 30.0
-UNSETTLED_DEG = 5.0  # the tilt's lag behind a drifting gravity
 TICK_S = 0.095  # just short of a whole number of samples at usual rates
 BLOCK_S = 0.45
 FIRST_SAMPLE_S = 0.005  # the weight of a sample with no step before it
@@ -45,40 +44,13 @@ class Attitude:
     epoch: int  # rises at each gap
 
 
-class _Tilt:
-    """Gravity in the gyro's frame, where the acceleration of a carried camera averages to nothing."""
-
-    def __init__(self) -> None:
-        self.age_s = 0.0
-        # Gravity (3), with what the bias filter needs equally delayed: rotation (9), bias removed (3).
-        self.value: Array = np.zeros(15)
-        self.change: Array = np.zeros(15)
-
-    @property
-    def lag_s(self) -> float:
-        return min(TILT_S, GROWTH * self.age_s)
-
-    def update(self, step_s: float, reading: Array) -> None:
-        self.age_s += step_s
-        if self.lag_s < 2 * step_s:
-            self.value += (reading - self.value) * (step_s / self.age_s)
-            return
-        # A second-order Butterworth low-pass, in a form that takes uneven steps.
-        damping = 2 * step_s / self.lag_s
-        self.change = (self.change + (reading - self.value) * (damping / self.lag_s)) / (1 + damping)
-        self.value += self.change * step_s
-
-    def lags(self) -> bool:
-        drift = math.hypot(*self.change[:3].tolist()) * self.lag_s
-        return drift >= math.radians(UNSETTLED_DEG) * math.hypot(*self.value[:3].tolist())
-
-
 @dataclass
 class _Readings:
     """Readings gathered since a time, to be averaged. The compass may have fewer, or none."""
 
     since_s: float
-    motion: list[Sequence[float]] = field(default_factory=list)  # rate, acceleration, then any more
+    # In sensor axes. A tick's rows end with the acceleration or the field again, in the gyro's frame.
+    motion: list[Sequence[float]] = field(default_factory=list)  # rate, then acceleration
     fields: list[Sequence[float]] = field(default_factory=list)
 
 
@@ -86,7 +58,7 @@ class AttitudeFilter:
     def __init__(self) -> None:
         self._bias = GyroBias()
         self._compass = Compass()
-        self._tilt = _Tilt()
+        self._tilt = Tilt()
         self._gyro = self._level_from_gyro = self._world_from_gyro = IDENTITY
         self._offset: Vector = (0.0, 0.0, 0.0)  # the bias, as plain floats
         self._rate: Vector = (0.0, 0.0, 0.0)
@@ -157,7 +129,7 @@ class AttitudeFilter:
         self._realign()
 
     def _realign(self) -> None:
-        self._tilt = _Tilt()
+        self._tilt = Tilt()
         self._compass.restart()
         self._has_heading = self._settled = False
 
@@ -166,11 +138,9 @@ class AttitudeFilter:
         motion, fields = _means(tick.motion), _means(tick.fields)
         self._gyro = normalised(self._gyro)
 
-        turn = matrix_from_quaternion(self._gyro).ravel().tolist()
         step_s = max(self._t_s - tick.since_s, FIRST_SAMPLE_S)
-        self._tilt.update(step_s, np.array([*motion[6:], *turn, *rotate(self._gyro, self._offset)]))
-        x, y, z = self._tilt.value[:3].tolist()
-        nudge = upright(rotate(self._level_from_gyro, (x, y, z)))
+        self._tilt.update(step_s, motion[6:], self._gyro, self._offset)
+        nudge = upright(rotate(self._level_from_gyro, self._tilt.gravity))
         self._level_from_gyro = normalised(multiply(nudge, self._level_from_gyro))
 
         if fields:
@@ -206,8 +176,7 @@ class AttitudeFilter:
             self._realign()  # what was averaged under so wrong a bias is better dropped than waited out
         else:
             if tilt.age_s > SETTLING_S and not bias.steady:
-                turn = tilt.value[3:12].reshape(3, 3)
-                bias.observe_drift(step_s, tilt.value[:3], tilt.change[:3], turn, tilt.value[12:])
+                bias.observe_drift(step_s, *tilt.drift())
                 if self._compass.tracking(self._t_s):
                     up = matrix_from_quaternion(multiply(self._level_from_gyro, self._gyro))[2]
                     bias.observe_heading(step_s, up, pull_rad_s)

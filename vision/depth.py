@@ -6,10 +6,10 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from vision.arrays import Array, Image
+from vision.arrays import Array, Image, size_of, values_at
 from vision.flow import Flow, follow
 from vision.geometry import Pose, Size
-from vision.step import SENSOR_ERROR_RAD, Step, explain, turn_alone
+from vision.step import SENSOR_ERROR_RAD, Step, explain, left_over_rad, turn_alone
 from vision.stereo import distances
 
 WORKING_PIXELS = 480 * 360  # lengths in pixels are at this size
@@ -22,9 +22,7 @@ LEAST_STILL_SHARE = 0.6
 RELIEF_PX = 1.0  # less could be tracking error or the lens's distortion
 LEAST_SLIDING_SHARE = 0.35  # fewer could be one thing that moved while the camera only turned
 LEAST_RELIEF_SHARE = 0.12  # off the main plane
-LEAST_LEAD = 4.0  # in log-likelihood, over any motion that orders the depths differently
-LEAD_PER_MISFIT = 0.25  # a poor fit, as from a cropped photo, can flatter the wrong motion
-LEAST_LIKENESS = 0.5  # the correlation below which two depth orders differ
+SAME_ORDER = 0.5  # the correlation below which two depth orders differ
 LEAST_COVER = 0.1  # of the photo
 
 TWO_SIZES = "the two photos differ in size"
@@ -51,9 +49,7 @@ class Depth:
         found = np.full(len(points), np.nan, np.float32)
         if self.distance is not None:
             inside = (abs(points - 0.5) <= 0.5).all(axis=1)
-            size = np.array(self.distance.shape[::-1])
-            columns, rows = np.minimum(points[inside] * size, size - 1).astype(int).T
-            found[inside] = self.distance[rows, columns]
+            found[inside] = values_at(self.distance, points[inside])
         return found
 
 
@@ -78,7 +74,7 @@ def measure_greys(photos: tuple[Array, Array], first_pose: Pose, second_pose: Po
     if flow is None or len(flow.starts) < LEAST_TRACKS:
         return Depth(reason=NOT_ONE_VIEW)
 
-    size = photos[0].shape[1], photos[0].shape[0]
+    size = size_of(photos[0])
     focal_px = first_pose.focal_px(size)
     here, there = first_pose.rays(flow.starts + 0.5, size), second_pose.rays(flow.ends + 0.5, size)
     if _sliding(here, there, focal_px, first_pose, second_pose).mean() < LEAST_SLIDING_SHARE:
@@ -113,7 +109,7 @@ def _sharpness(fine: Array, coarse: Array) -> float:
 def _sliding(here: Array, there: Array, focal_px: float, first: Pose, second: Pose) -> Array:
     """Which tracks (unit rays) a turn on the spot does not account for."""
     turn = turn_alone(here, there, 1 / focal_px)
-    sliding: Array = np.linalg.norm(here - there @ turn.T, axis=1) > RELIEF_PX / focal_px
+    sliding: Array = left_over_rad(here, there, turn) > RELIEF_PX / focal_px
     one, other = first.world_from_camera, second.world_from_camera
     if one is not None and other is not None and first.has_heading and second.has_heading:
         # In the pictures, a backdrop that slides as one looks like a turn. The sensors know better.
@@ -131,9 +127,8 @@ def _doubt(steps: list[Step], flow: Flow) -> str:
     _, on_plane = cv2.findHomography(starts, ends, cv2.RANSAC, RELIEF_PX, maxIters=200)
     if 1 - on_plane.mean() < LEAST_RELIEF_SHARE:
         return FLAT
-    for rival in steps[1:]:
-        close = rival.cost < best.cost * (1 + LEAD_PER_MISFIT) + LEAST_LEAD
-        if close and np.corrcoef(rival.nearness[still], best.nearness[still])[0, 1] < LEAST_LIKENESS:
+    for other in steps[1:]:
+        if other.rivals(best) and np.corrcoef(other.nearness[still], best.nearness[still])[0, 1] < SAME_ORDER:
             return AMBIGUOUS
     return ""
 

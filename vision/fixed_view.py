@@ -10,15 +10,17 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from vision.alignment import LEAST_LIKENESS, WINDOW_PX, Features, align, followed, levelled, moved, warped
+from vision.alignment import Features, align
 from vision.arrays import Array, Image
-from vision.flow import length, pixel_grid
+from vision.flow import grey_at, length, moved, pixel_grid, warped
+from vision.tracking import evened, patches_at, tracked
 from vision.turn_fit import fitted
 
-SIZE = 320, 240  # lengths here are at this size, but for `apart_px`
-STATED_SIZE = 640, 480
+SIZE = 320, 240  # lengths in pixels are at this size
+STATED_SIZE = 640, 480  # and at this one in `apart_px`
 CORNERS = 300
-FIRST_CORNERS, PLENTY_SHARE, STILL_PX = 80, 0.7, 0.4  # if so many of the best stayed, the rest are spared
+# The strongest corners are tracked first. If that share of them lie still, the rest are not tracked.
+FIRST_CORNERS, PLENTY_SHARE, STILL_PX = 80, 0.7, 0.4
 BANNER_PX = 20  # cameras print the date along the top or the bottom, and that never moves
 EDGE_PX = 8
 LEAST_TRACKS = 12
@@ -31,7 +33,6 @@ PALE_LEVEL, PALE_OF_BRIGHTEST = 100, 0.65
 _PIXELS_FROM_SHARES = np.array([[SIZE[0], 0, -0.5], [0, SIZE[1], -0.5], [0, 0, 1]])
 _SHARES_FROM_PIXELS = np.linalg.inv(_PIXELS_FROM_SHARES)
 _PROBES = (pixel_grid((5, 5)).reshape(-1, 2) + 0.5) / 5
-_WINDOW = pixel_grid((WINDOW_PX, WINDOW_PX)).reshape(-1, 2).T.copy() - WINDOW_PX // 2
 
 
 class Fit(NamedTuple):
@@ -44,11 +45,11 @@ class Fit(NamedTuple):
 class Picture:
     def __init__(self, image: Image) -> None:
         self._image = image
-        self.grey = cv2.resize(cv2.cvtColor(image, cv2.COLOR_RGB2GRAY), SIZE, interpolation=cv2.INTER_AREA)
+        self.grey = grey_at(image, SIZE)
 
     @cached_property
     def detail(self) -> Array:
-        return levelled(self.grey)
+        return evened(self.grey)
 
     @cached_property
     def corners(self) -> Array:
@@ -59,7 +60,7 @@ class Picture:
 
     @cached_property
     def patches(self) -> Array:
-        return _patches(self.detail, self.corners)
+        return patches_at(self.detail, self.corners)
 
     @cached_property
     def features(self) -> Features:
@@ -133,19 +134,9 @@ def search(earlier: Picture, later: Picture) -> Fit | None:
 
 
 def _tracks(earlier: Picture, other: Array, which: slice) -> tuple[Array, Array]:
-    starts = earlier.corners[which]
-    ends = followed(earlier.detail, other, starts, 0)
-    found = np.einsum("ij,ij->i", earlier.patches[which], _patches(other, ends)) > LEAST_LIKENESS
-    return starts[found].astype(float), ends[found].astype(float)
+    starts, ends = tracked(earlier.detail, other, earlier.corners[which], earlier.patches[which], levels=0)
+    return starts.astype(float), ends.astype(float)
 
 
 def _is_enough(points: Array) -> bool:
     return len(points) >= LEAST_TRACKS and len(set((points * 6).astype(int) @ [1, 6])) >= LEAST_CELLS
-
-
-def _patches(detail: Array, points: Array) -> Array:
-    """What surrounds each point, as a row of length 1: the product of two is their correlation."""
-    x, y = (points[:, axis, None] + _WINDOW[axis] for axis in (0, 1))
-    rows = cv2.remap(detail, x, y, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE) - np.float32(128)
-    patches: Array = rows / np.sqrt(np.einsum("ij,ij->i", rows, rows) + 1)[:, None]
-    return patches

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from vision.arrays import Array
+from vision.arrays import Array, Image, size_of
 
 LEAST_KEYPOINT_MATCHES = 15
 ROUND_TRIP_PX = 2.0  # a point followed there and back must return this near its start
@@ -37,6 +37,21 @@ def pixel_grid(shape: tuple[int, ...]) -> Array:
 def sample(image: Array, points: Array, interpolation: int = cv2.INTER_LINEAR) -> Array:
     """An image's values at a grid of points (rows, columns, 2); its edge carries on outward."""
     return cv2.remap(image, points[..., 0], points[..., 1], interpolation, borderMode=cv2.BORDER_REPLICATE)
+
+
+def moved(homography: Array, points: Array) -> Array:
+    rays = points @ homography[:, :2].T + homography[:, 2]
+    flat: Array = rays[:, :2] / rays[:, 2:]
+    return flat
+
+
+def warped(image: Array, homography: Array, size: tuple[int, int], edge: int = cv2.BORDER_CONSTANT) -> Array:
+    flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+    return cv2.warpPerspective(image, homography, size, flags=flags, borderMode=edge)
+
+
+def grey_at(image: Image, size: tuple[int, int]) -> Array:
+    return cv2.resize(cv2.cvtColor(image, cv2.COLOR_RGB2GRAY), size, interpolation=cv2.INTER_AREA)
 
 
 def length(vectors: Array) -> Array:
@@ -74,13 +89,7 @@ def follow_corners(
     first: Array, second: Array, corners: Array, second_from_first: Array
 ) -> tuple[Array, Array]:
     """A quick `follow` of a few corners (n, 1, 2): the starts and ends (m, 2) of those that were found."""
-    overlaid = cv2.warpPerspective(
-        second,
-        second_from_first,
-        first.shape[::-1],
-        flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP,
-        borderMode=cv2.BORDER_REPLICATE,
-    )
+    overlaid = warped(second, second_from_first, size_of(first), cv2.BORDER_REPLICATE)
     ends, kept = _round_trip(first, overlaid, corners, corners, levels=2)
     ends = cv2.perspectiveTransform(ends, second_from_first)
     kept &= _in_view(ends, first.shape)

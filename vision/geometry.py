@@ -5,11 +5,13 @@ Camera axes are x right, y down, z forward; world axes are east, north, up. Poin
 """
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from vision.arrays import Array
+from vision.quaternion import normalised
 
 Size = tuple[int, int]  # width, height
 USUAL_HFOV_DEG = 60.0
@@ -66,9 +68,7 @@ class Pose:
     def rays(self, points: Array, size: Size) -> Array:
         """Unit directions (..., 3) in camera axes through points (..., 2)."""
         flat = (np.asarray(points, float) - np.divide(size, 2)) / self.focal_px(size)
-        rays = np.concatenate([flat, np.ones_like(flat[..., :1])], axis=-1)
-        unit: Array = rays / np.linalg.norm(rays, axis=-1, keepdims=True)
-        return unit
+        return directions_of(np.concatenate([flat, np.ones_like(flat[..., :1])], axis=-1))
 
     def elevation_deg(self, points: Array, size: Size) -> Array | None:
         """Degrees above the horizon of points (..., 2), whether or not the horizon is in view."""
@@ -94,9 +94,15 @@ class Pose:
         return np.array(ends) if ends else None
 
 
-def matrix_from_quaternion(quaternion: Array | tuple[float, ...] | list[float]) -> Array:
+def directions_of(vectors: Array) -> Array:
+    """Vectors (..., 3) at length 1."""
+    unit: Array = vectors / np.linalg.norm(vectors, axis=-1, keepdims=True)
+    return unit
+
+
+def matrix_from_quaternion(quaternion: Sequence[float]) -> Array:
     """The 3x3 rotation of a quaternion (w, x, y, z) of any length."""
-    w, x, y, z = np.divide(quaternion, math.hypot(*quaternion))
+    w, x, y, z = normalised(quaternion)
     return np.array(
         [
             [1 - 2 * (y * y + z * z), 2 * (x * y - w * z), 2 * (x * z + w * y)],

@@ -4,6 +4,7 @@ import cv2
 import numpy as np
 
 from vision.arrays import Array, Image
+from vision.flow import grey_at
 
 SIZE = (48, 36)
 SWAY_PX = 4  # at that size: a twelfth of the width
@@ -13,8 +14,7 @@ ALIKE = 0.5  # the correlation of two gists of one view
 
 def gist(image: Image) -> Array:
     """Its coarse detail. Each row's mean is taken out, since sky over ground is in every view."""
-    grey = cv2.resize(cv2.cvtColor(image, cv2.COLOR_RGB2GRAY), SIZE, interpolation=cv2.INTER_AREA)
-    soft = cv2.GaussianBlur(grey.astype(np.float32), (0, 0), 0.8)
+    soft = cv2.GaussianBlur(grey_at(image, SIZE).astype(np.float32), (0, 0), 0.8)
     detail = soft - cv2.GaussianBlur(soft, (0, 0), 4)
     return np.asarray(detail - detail.mean(axis=1, keepdims=True), np.float32)
 

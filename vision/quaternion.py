@@ -1,6 +1,7 @@
 """Quaternions (w, x, y, z) and 3-vectors as plain tuples, which at this size are quicker than arrays."""
 
 import math
+from collections.abc import Sequence
 
 Quaternion = tuple[float, float, float, float]
 Vector = tuple[float, float, float]
@@ -20,7 +21,7 @@ def multiply(second: Quaternion, first: Quaternion) -> Quaternion:
     )
 
 
-def normalised(quaternion: Quaternion) -> Quaternion:
+def normalised(quaternion: Sequence[float]) -> Quaternion:
     w, x, y, z = quaternion
     length = math.hypot(w, x, y, z)
     return w / length, x / length, y / length, z / length

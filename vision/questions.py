@@ -6,7 +6,7 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from vision.arrays import Array, Image, Mask
+from vision.arrays import Array, Image, Mask, values_at
 from vision.labels import kernel
 from vision.labels.labelling import Evidence
 
@@ -141,16 +141,11 @@ def _likeness(these: Array, those: Array, scale: float) -> Array:
 def _visible(image: Image, points: Array) -> Array:
     small = cv2.resize(image, (40, 30), interpolation=cv2.INTER_AREA)
     has_contrast = small.std(axis=(0, 1)).max() > LEAST_CONTRAST
-    return np.asarray((_at(small, points).max(axis=1) > DARKEST) & has_contrast)
+    return np.asarray((values_at(small, points).max(axis=1) > DARKEST) & has_contrast)
 
 
 def _clear_of(closed: Mask, points: Array, aspect: float) -> Array:
     size = CLEARANCE_GRID_PX, max(1, round(CLEARANCE_GRID_PX * aspect))
     free = cv2.resize((closed > 0).astype(np.float32), size, interpolation=cv2.INTER_AREA) == 0
     distance_px = cv2.distanceTransform(free.astype(np.uint8), cv2.DIST_L2, 3)
-    return np.asarray(_at(distance_px, points) > CLEARANCE * CLEARANCE_GRID_PX)
-
-
-def _at(picture: Array, points: Array) -> Array:
-    x, y = (points * picture.shape[1::-1]).astype(int).T
-    return np.asarray(picture[y, x])
+    return np.asarray(values_at(distance_px, points) > CLEARANCE * CLEARANCE_GRID_PX)

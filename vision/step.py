@@ -12,28 +12,15 @@ import cv2
 import numpy as np
 
 from vision.arrays import Array
-from vision.geometry import Pose
+from vision.geometry import Pose, directions_of
 
 SENSOR_ERROR_RAD = math.radians(0.3)
 TRACK_ERROR_PX = 0.25
 INDEPENDENT_TRACKS = 80  # neighbours share their errors, so more tracks than this are no more evidence
-_ANNEALING = (
-    16,
-    16,
-    8,
-    8,
-    4,
-    4,
-    2,
-    2,
-    2,
-    1,
-    1,
-    1,
-    1,
-    1,
-    1,
-)  # forgiving at first, to find the way from a poor start
+LEAST_LEAD = 4.0  # in log-likelihood: a motion nearer than this to the best is its rival
+LEAD_PER_MISFIT = 0.25  # a poor fit, as from a cropped photo, can flatter the wrong motion
+# Track errors that each round allows: forgiving at first, to find the way from a poor start.
+_ANNEALING = (16, 16, 8, 8, 4, 4, 2, 2, 2, 1, 1, 1, 1, 1, 1)
 _STARTS = np.array([way for way in itertools.product((-1, 0, 1), repeat=3) if 0 < np.abs(way).sum() < 3])
 
 
@@ -48,6 +35,9 @@ class Step:
     along_px: Array  # (n,): its parallax
     nearness: Array  # (n,): its inverse depth, in 1 / steps
 
+    def rivals(self, best: "Step") -> bool:
+        return self.cost < best.cost * (1 + LEAD_PER_MISFIT) + LEAST_LEAD
+
 
 def turn_alone(here: Array, there: Array, error_rad: float) -> Array:
     """The rotation that best lays the unit rays `there` (n, 3) on `here`, whatever a minority does."""
@@ -59,9 +49,15 @@ def turn_alone(here: Array, there: Array, error_rad: float) -> Array:
     return turn
 
 
+def left_over_rad(here: Array, there: Array, turn: Array) -> Array:
+    """How far apart each pair of unit rays stays once a turn is undone."""
+    apart: Array = np.linalg.norm(here - there @ turn.T, axis=1)
+    return apart
+
+
 def explain(here: Array, there: Array, focal_px: float, first: Pose, second: Pose) -> list[Step]:
     """The motions that fit the tracks' unit rays (n, 3) and the sensors, from all sides; best first."""
-    directions = _STARTS / np.linalg.norm(_STARTS, axis=1, keepdims=True)
+    directions = directions_of(_STARTS)
     turns = np.tile(turn_alone(here, there, 1 / focal_px), (len(directions), 1, 1))
     for turn, direction in _plane_motions(here, there, focal_px):
         turns, directions = np.vstack([turns, turn[None]]), np.vstack([directions, direction])
@@ -78,8 +74,7 @@ def explain(here: Array, there: Array, focal_px: float, first: Pose, second: Pos
         curvature[:, 3:, 3:] += 1e6 * directions[:, None] * directions[..., None]  # its length is fixed
         change = -np.linalg.solve(curvature + np.eye(6), gradient)[..., 0]
         turns = np.array([cv2.Rodrigues(twist)[0] for twist in change[:, :3]]) @ turns
-        directions = directions + change[:, 3:]
-        directions /= np.linalg.norm(directions, axis=1, keepdims=True)
+        directions = directions_of(directions + change[:, 3:])
 
     misses, _, along, sines = _slides(here, there, turns, directions)
     # Heavy tails on both kinds of evidence: a passer-by or a disturbed compass can be outvoted.

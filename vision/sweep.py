@@ -10,10 +10,10 @@ import cv2
 import numpy as np
 
 from vision import depth, flow
-from vision.arrays import Array, Image
+from vision.arrays import Array, Image, size_of
 from vision.depth import Depth
 from vision.geometry import Pose
-from vision.step import turn_alone
+from vision.step import left_over_rad, turn_alone
 
 T = TypeVar("T")
 
@@ -159,10 +159,10 @@ def _compare(first: _Frame[T], frame: _Frame[T]) -> bool:
     starts, ends = flow.follow_corners(first.grey, frame.grey, first.corners, overlay)
     if len(starts) < FEWEST_CORNERS:
         return False
-    size = first.grey.shape[1], first.grey.shape[0]
+    size = size_of(first.grey)
     focal_px = first.pose.focal_px(size)
     here, there = first.pose.rays(starts + 0.5, size), frame.pose.rays(ends + 0.5, size)
-    slides = np.linalg.norm(here - there @ turn_alone(here, there, 1 / focal_px).T, axis=1)
+    slides = left_over_rad(here, there, turn_alone(here, there, 1 / focal_px))
     frame.parallax_px = float(np.quantile(slides, PARALLAX_QUANTILE)) * focal_px
     frame.followed = len(starts) / len(first.corners)
     return True

@@ -6,9 +6,8 @@ in shares of the picture. In between they are from its centre, in half widths.
 
 import numpy as np
 
-from vision.alignment import moved
 from vision.arrays import Array
-from vision.flow import length
+from vision.flow import length, moved
 
 PIXEL = 1 / 160  # at 320x240
 TRACK_SPREAD, FITS_WITHIN, COUNTS_WITHIN = 0.12 * PIXEL, 0.4 * PIXEL, 1.0 * PIXEL

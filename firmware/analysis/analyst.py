@@ -19,7 +19,7 @@ from store.records import Shot, content_of
 from vision.arrays import Array, Bundle, Image, Mask, shares_of
 from vision.depth import Depth
 from vision.geometry import Pose
-from vision.places import Recognition
+from vision.places import NOTHING_TAUGHT, Recognition
 from vision.quality import flags_of
 
 RECENT_VIEWS = 16  # a walk meets the same few candidates frame after frame
@@ -126,7 +126,7 @@ class Sighting:
 
     def recognize(self, query: Bundle | None = None) -> Recognition:
         if (known := self._analyst.views.known()) is None:
-            return Recognition(None, "no place has been taught", [])
+            return NOTHING_TAUGHT
         return known.atlas.recognize(query or self.query(), site_of(self._position, self.pose))
 
     @property

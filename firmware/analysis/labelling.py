@@ -20,7 +20,7 @@ from store.errors import DamageError, LookbackError
 from store.records import CLASS, LESSON
 from store.register import Register, Roll
 from store.store import Store
-from vision.arrays import UNKNOWN, Bundle, Image, Mask
+from vision.arrays import UNKNOWN, Bundle, Image, Mask, size_of
 from vision.engines import Labeller
 from vision.geometry import Size
 from vision.labels import Lesson
@@ -112,7 +112,7 @@ class Lessons:
         """A cheap map of a photo, in which the user's own annotation also wins."""
         if self._store.facts.get(LESSON, content) is None:
             return learned.labeller.label(sight).cells()
-        return self.label_map(content, sight, image, (image.shape[1], image.shape[0]), guess=False)
+        return self.label_map(content, sight, image, size_of(image), guess=False)
 
     def _load_or_learn(self, stamp: str) -> Learned | None:
         engine, key, whole = self._engine, f"{self._engine.name}/labeller", True

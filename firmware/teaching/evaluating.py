@@ -11,7 +11,7 @@ from firmware.analysis.labelling import NoLessonsError, class_names
 from firmware.frames.shots import image_of, pose_of
 from store.names import counted
 from store.records import Lesson
-from vision.arrays import UNKNOWN, Array, Bundle
+from vision.arrays import UNKNOWN, Array, Bundle, size_of
 from vision.engines import Labeller
 
 MOST_LEFT_OUT_SINGLY = 40  # each costs one learning
@@ -125,6 +125,6 @@ def _confusion(analyst: Analyst, labeller: Labeller, lesson: Lesson, count: int)
     store, method = analyst.engine.store, analyst.engine.method
     truth, image = analyst.lessons.truth(lesson), image_of(store, lesson["shot"], method.pixels)
     labelling = labeller.label(method.look(image, pose_of(store, lesson["shot"])))
-    said, marked = labelling.full_map(image, (truth.shape[1], truth.shape[0]), False), truth != UNKNOWN
+    said, marked = labelling.full_map(image, size_of(truth), False), truth != UNKNOWN
     pairs = truth[marked].astype(np.uint16) * (count + 1) + np.minimum(said[marked], count)
     return np.bincount(pairs, minlength=count * (count + 1)).reshape(count, -1) / truth.size

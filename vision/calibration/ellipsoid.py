@@ -6,9 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from vision.arrays import Array
+from vision.geometry import directions_of
 
-_WAYS = np.array([way for way in itertools.product((-1, 0, 1), repeat=3) if any(way)])
-WAYS = _WAYS / np.linalg.norm(_WAYS, axis=1, keepdims=True)  # 26 directions, all round
+# 26 directions, all round.
+WAYS = directions_of(np.array([way for way in itertools.product((-1, 0, 1), repeat=3) if any(way)]))
 SYMMETRIC = np.array([[0, 3, 4], [3, 1, 5], [4, 5, 2]])  # indexes six numbers into a matrix
 
 

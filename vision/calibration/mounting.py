@@ -14,6 +14,7 @@ import numpy as np
 from vision.arrays import Array
 from vision.calibration.ellipsoid import SYMMETRIC
 from vision.calibration.gyro_path import GyroPath, turned
+from vision.geometry import directions_of
 
 MOST_TIME_OFFSET_S = 0.25
 TRACK_ERROR = 0.001  # in half widths of the frame, as are all lengths here
@@ -73,7 +74,7 @@ def fit_mounting(pairs: Sequence[Pair], path: GyroPath, rough: Mounted) -> Mount
         """The first rays (pairs, tracks, 3), and their cross products with the second, turned back."""
         flat = points * (1 + found[BARREL] * (points**2).sum(axis=-1, keepdims=True))
         rays = np.concatenate([flat, np.full_like(flat[..., :1], focal * np.exp(found[ZOOM]))], axis=-1)
-        here, there = rays / np.linalg.norm(rays, axis=-1, keepdims=True)
+        here, there = directions_of(rays)
         starts_s, ends_s = times_s + found[DELAY] + found[SHUTTER] * points[..., 1]
         felt = path.turns(starts_s, ends_s) - (ends_s - starts_s)[..., None] * found[DRIFT]
         turns = felt @ (np.eye(3) + found[GAINS][SYMMETRIC]) @ mounting(found).T

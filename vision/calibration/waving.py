@@ -10,7 +10,7 @@ from vision.arrays import Array, Image
 from vision.calibration.gyro_path import GyroPath
 from vision.calibration.mounting import MOST_TIME_OFFSET_S, Mounted, Pair, fit_mounting, rough_mounting
 from vision.calibration.sensors import Finder
-from vision.flow import Keypoints, follow_corners, keypoints, overlay
+from vision.flow import Keypoints, follow_corners, grey_at, keypoints, overlay
 from vision.geometry import Pose
 from vision.step import turn_alone
 
@@ -51,7 +51,7 @@ class MountingFinder(Finder[Mounted]):
 
     def see(self, at_s: float, image: Image) -> None:
         size = WIDTH_PX, round(WIDTH_PX * image.shape[0] / image.shape[1])
-        grey = cv2.resize(cv2.cvtColor(image, cv2.COLOR_RGB2GRAY), size, interpolation=cv2.INTER_AREA)
+        grey = grey_at(image, size)
         first, self._last = self._last, _Frame(at_s, grey, keypoints(grey))
         if first is None or not 0 < at_s - first.at_s <= LONGEST_PAIR_S:
             return

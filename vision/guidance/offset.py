@@ -6,8 +6,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from vision.arrays import Array
-from vision.geometry import Pose, Size
-from vision.step import Step, explain, turn_alone
+from vision.geometry import Pose, Size, directions_of
+from vision.ranks import spearman
+from vision.step import Step, explain, left_over_rad, turn_alone
 
 FOCAL_PX = 300.0  # vision.step's pixel: two photos years apart agree less well than a pair does
 MOST_POINTS = 120
@@ -15,7 +16,6 @@ CLOSE_ENOUGH_DEG = 0.4  # of parallax
 PARALLAX_PERCENTILE = 90  # the near things are often few
 ZOOM_DOUBT_PER_DEG = 0.04  # of parallax: a fitted lens takes up some of a step forward or back
 LEAST_EXPLAINED = 0.6  # the share of the sliding points that a step must account for
-LEAD, LEAD_PER_MISFIT = 4.0, 0.25  # in log-likelihood: a motion within this of the best is its rival
 LEAST_GROUND = 0.3  # the correlation of nearness with being low in the view
 LEAST_ACCORD = 0.5  # the cosine between two steps that go the same way
 
@@ -30,52 +30,38 @@ class Offset:
 def as_turn(live: Array, first: Array) -> Offset:
     """The best turn on the spot, from the unit rays (n, 3) of the same things in each camera."""
     turn = turn_alone(live, first, 1 / FOCAL_PX)
-    return Offset(turn, float(np.percentile(_slides_deg(live, first, turn), PARALLAX_PERCENTILE)))
+    slides_deg = np.degrees(left_over_rad(live, first, turn))
+    return Offset(turn, float(np.percentile(slides_deg, PARALLAX_PERCENTILE)))
 
 
 def as_step(turned: Offset, live: Array, first: Array, up: Array, zoom_known: bool) -> Offset:
     """With the step that accounts for a turn's parallax, if one does. `up` is in live camera axes."""
-    slides_deg, parallax_deg = _slides_deg(live, first, turned.live_from_first), turned.parallax_deg
+    slides_deg = np.degrees(left_over_rad(live, first, turned.live_from_first))
     some = np.linspace(0, len(live) - 1, min(len(live), MOST_POINTS)).astype(int)
-    # No sensors: years apart, their errors are larger than the turn that a step can pass for.
-    doubt = ZOOM_DOUBT_PER_DEG * min(parallax_deg, 8)
+    doubt = ZOOM_DOUBT_PER_DEG * min(turned.parallax_deg, 8)
     zooms = [1.0] if zoom_known else [1.0, 1 + doubt, 1 / (1 + doubt)]
+    # Empty poses: years apart, the sensors err by more than the turn that a step can pass for.
     steps = [
         step
         for zoom in zooms
-        for step in explain(live[some], _zoomed(first[some], zoom), FOCAL_PX, Pose(), Pose())
+        for step in explain(live[some], directions_of(first[some] * [1, 1, zoom]), FOCAL_PX, Pose(), Pose())
     ]
     step = _clear_step(sorted(steps, key=lambda each: each.cost), slides_deg[some], -live[some] @ up)
     # The live rays went in first, so the step's "first" camera is the live one.
-    return turned if step is None else Offset(step.first_from_second, parallax_deg, step.direction)
-
-
-def _slides_deg(live: Array, first: Array, turn: Array) -> Array:
-    slides: Array = np.degrees(np.linalg.norm(live - first @ turn.T, axis=1))
-    return slides
-
-
-def _zoomed(rays: Array, zoom: float) -> Array:
-    longer = rays * [1, 1, zoom]
-    unit: Array = longer / np.linalg.norm(longer, axis=1, keepdims=True)
-    return unit
+    return turned if step is None else Offset(step.first_from_second, turned.parallax_deg, step.direction)
 
 
 def _clear_step(steps: list[Step], slides_deg: Array, lowness: Array) -> Step | None:
     """The step that accounts for the sliding, unless another way does as well."""
-    rivals = [each for each in steps if each.cost < steps[0].cost * (1 + LEAD_PER_MISFIT) + LEAD]
+    rivals = [each for each in steps if each.rivals(steps[0])]
     # A short step left looks like one right with near and far swapped. The ground settles it.
-    rivals = [each for each in rivals if _ground(each, lowness) > LEAST_GROUND] or rivals
+    rivals = [each for each in rivals if spearman(each.nearness, lowness) > LEAST_GROUND] or rivals
     best = rivals[0]
     sliding = slides_deg > CLOSE_ENOUGH_DEG / 2
     left_deg = np.degrees(np.hypot(best.across_px, np.minimum(best.along_px, 0)) / FOCAL_PX)
     if (left_deg < slides_deg / 3)[sliding].sum() <= LEAST_EXPLAINED * sliding.sum():
         return None
     return best if all(each.direction @ best.direction > LEAST_ACCORD for each in rivals) else None
-
-
-def _ground(step: Step, lowness: Array) -> float:
-    return float(np.corrcoef(step.nearness.argsort().argsort(), lowness.argsort().argsort())[0, 1])
 
 
 def fitted_lens(live: Array, points: Array, size: Size, guess: Pose, up: Array) -> Pose:

@@ -1,7 +1,6 @@
 """The default engine's labeller: lessons in, a class for each part of a photo out."""
 
-from vision.labels.labeller import Labeller
-from vision.labels.labelling import Labelling
+from vision.labels.labelling import Labeller, Labelling
 from vision.labels.learner import learn
 from vision.labels.lesson import Lesson, study
 

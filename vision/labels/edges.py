@@ -5,7 +5,7 @@ import numpy as np
 
 from vision.arrays import Array, Image, Mask
 from vision.geometry import Size
-from vision.labels.features import grid_size, lab
+from vision.labels.features import grid_size, lab_planes
 
 WORKING_CELLS = 160 * 120
 MOST_MAP_PIXELS = 800 * 600  # a larger map is this one, enlarged
@@ -18,8 +18,7 @@ class Edges:
         self._grid = grid_size(size, WORKING_CELLS)
         fine = size if size[0] * size[1] <= MOST_MAP_PIXELS else grid_size(size, MOST_MAP_PIXELS)
         self.image = np.asarray(cv2.resize(image, fine, interpolation=cv2.INTER_AREA), np.uint8)
-        # Channels come first: arithmetic along a last axis of three is several times as slow.
-        self._fine_guide = np.ascontiguousarray(np.moveaxis(lab(self.image), 2, 0))
+        self._fine_guide = lab_planes(self.image)
         self._guide = np.stack(
             [cv2.resize(it, self._grid, interpolation=cv2.INTER_AREA) for it in self._fine_guide]
         )

@@ -39,6 +39,11 @@ def lab(image: Image) -> Array:
     return cv2.transform(cv2.cvtColor(image, cv2.COLOR_RGB2Lab).astype(np.float32), LAB_FROM_BYTES)
 
 
+def lab_planes(image: Array) -> Array:
+    """As `lab`, with channels first: arithmetic along a last axis of three is several times as slow."""
+    return np.ascontiguousarray(np.moveaxis(lab(image), 2, 0))
+
+
 def colours(levelled: Levelled, points: Array) -> Array:
     """The mean colour (points, 3) around each point."""
     small: Array = levelled.canvas

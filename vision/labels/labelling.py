@@ -1,4 +1,4 @@
-"""One photo's labels, as shares or as a map."""
+"""Apply a model to a photo, and give its labels as cells or as a map."""
 
 from typing import NamedTuple
 
@@ -73,3 +73,11 @@ class Labelling:
 
     def _decide(self, scored: Scored) -> Decision:
         return decide(self._model, self._context.judge(scored), scored.colours)
+
+
+class Labeller:
+    def __init__(self, model: Bundle) -> None:
+        self._model = model
+
+    def label(self, sight: Sight) -> Labelling:
+        return Labelling(self._model, sight)

@@ -6,7 +6,7 @@ import numpy as np
 from vision.arrays import Array, Image
 from vision.geometry import Size
 from vision.labels import kernel
-from vision.labels.features import grid_size, lab
+from vision.labels.features import grid_size, lab_planes
 
 CELLS = 160 * 120
 MOST_VOTES = 12 * CELLS  # with more classes than that in one photo, cells grow, to bound memory
@@ -21,10 +21,7 @@ SHARPENING = 0.5
 def settle(image: Image, votes: Array) -> Array:
     """Coarse votes (choices, rows, columns) on a finer grid, after some mean-field rounds."""
     grid = grid_size(votes.shape[:0:-1], min(CELLS, MOST_VOTES // len(votes)))
-    colours = np.moveaxis(
-        lab(np.asarray(cv2.resize(image, grid, interpolation=cv2.INTER_AREA), np.uint8)), 2, 0
-    )
-    colours = np.ascontiguousarray(colours)
+    colours = lab_planes(cv2.resize(image, grid, interpolation=cv2.INTER_AREA))
     contrast = np.stack([np.sqrt(np.square(each - colours).sum(axis=0)) for each in _around(colours)])
     contrast /= -(CONTRAST_SHARE * contrast.mean(axis=0) + LEAST_CONTRAST)
     heed = PULL * kernel.softmax(contrast)

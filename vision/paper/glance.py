@@ -6,7 +6,7 @@ from functools import cached_property
 import cv2
 import numpy as np
 
-from vision.arrays import Array, Image
+from vision.arrays import Array, Image, size_of
 from vision.geometry import Pose, Size
 from vision.labels.decision import is_dark, is_plain_grey
 
@@ -22,7 +22,7 @@ class Glance:
 
     @property
     def size(self) -> Size:
-        return self.image.shape[1], self.image.shape[0]
+        return size_of(self.image)
 
     @cached_property
     def working(self) -> Image:

@@ -38,6 +38,9 @@ class Recognition:
     leaning: str | None = None  # with no place: the one that a sure neighbouring frame would settle it for
 
 
+NOTHING_TAUGHT = Recognition(None, "no place has been taught", [])
+
+
 class Atlas:
     """`gists`, `places` and `sites` have a row for each stored view; `load` reads the rest of one."""
 
@@ -53,7 +56,7 @@ class Atlas:
     def recognize(self, query: Bundle, site: Array | None = None) -> Recognition:
         """`site` only adds checks and lowers the bar for near views, so a false one hides nothing."""
         if not self._places:
-            return Recognition(None, "no place has been taught", [])
+            return NOTHING_TAUGHT
         grid, ranking = Grid(query), Ranking(self._gists, query["gist"])
         checked = self._search(grid, ranking)
         views = len(self._places)
@@ -63,11 +66,6 @@ class Atlas:
             if (close := near(self._sites, site))[checked[0].view]:
                 views = int(close.sum())  # only these had the chance to be both lucky and near
         return self._decide(query, checked, views)
-
-    def recognize_slowly(self, query: Bundle) -> Recognition:
-        """By checking every view: the measure of what the shortlist loses."""
-        grid, views = Grid(query), len(self._places)
-        return self._decide(query, _best_first([self._check(grid, view) for view in range(views)]), views)
 
     def look_alike(self, view: Bundle, place: str) -> str | None:
         """The other place that would be named for this view, were its own not taught."""

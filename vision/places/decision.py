@@ -18,6 +18,10 @@ HOPELESS, SURE = 0.7, 2.0  # times the chance score
 LEAD_OVER_SECOND, LEAD_OVER_THIRD = 1.1, 1.5
 LEANING, LEANING_LEAD = 0.9, 1.5  # times the chance score, and the next place's score
 
+BARE = "too dark, blurred or bare to tell"
+NOT_CLOSE = "not close enough to any place taught"
+TWO_ALIKE = "two places look about equally like this"
+
 
 def chance_score(query: Bundle, view: Bundle, views: int, agreeing: int) -> float:
     """What a view of somewhere else may score.
@@ -44,11 +48,11 @@ def doubt(query: Bundle, scores: Sequence[float], chance: float) -> str:
     best, second, third = [*scores, 0.0, 0.0][:3]
     if (detail := query["detail"].mean()) < (FAINT_DETAIL if best < chance else LEAST_DETAIL):
         is_hidden = query["sharpness"][0] > max(LEAST_DETAIL, 2 * detail)
-        return "little but sky or things that move" if is_hidden else "too dark, blurred or bare to tell"
+        return "little but sky or things that move" if is_hidden else BARE
     if best < chance:
-        return "not close enough to any place taught"
+        return NOT_CLOSE
     if best < LEAD_OVER_SECOND * second:
-        return "two places look about equally like this"
+        return TWO_ALIKE
     if best < min(LEAD_OVER_THIRD * third, SURE * chance):
         return "several places look a little like this"
     return ""
@@ -57,6 +61,5 @@ def doubt(query: Bundle, scores: Sequence[float], chance: float) -> str:
 def leans(query: Bundle, scores: Sequence[float], chance: float) -> bool:
     """Whether the best score is so near the bar, and so far ahead, that a neighbour may settle it."""
     best, second = [*scores, 0.0][:2]
-    return bool(query["detail"].mean() >= LEAST_DETAIL) and best >= max(
-        LEANING * chance, LEANING_LEAD * second
-    )
+    bar = max(LEANING * chance, LEANING_LEAD * second)
+    return best >= bar and bool(query["detail"].mean() >= LEAST_DETAIL)

@@ -9,7 +9,7 @@ ignored) and `gist`.
 import cv2
 import numpy as np
 
-from vision.arrays import Array, Bundle, Image
+from vision.arrays import Array, Bundle, Image, values_at
 from vision.depth import Depth
 from vision.level import CELL_PX
 from vision.places.gist import summarize
@@ -34,10 +34,7 @@ def describe(sight: Sight, depth: Depth | None = None, ignored: Array | None = N
     detail = _detail(levelled.canvas)[inside]
     sharpness = np.array([detail.mean()])
     if ignored is not None:
-        columns, rows = (
-            np.minimum(points * ignored.shape[::-1], np.subtract(ignored.shape[::-1], 1)).astype(int).T
-        )
-        detail[ignored[rows, columns]] = 0
+        detail[values_at(ignored, points)] = 0
     return {
         "points": points,
         "depth": np.full(len(points), np.nan, np.float32) if depth is None else depth.at(points),

@@ -181,5 +181,7 @@ def test_what_is_ignored_names_no_place(network, views):
 
 
 def test_checking_every_view_gives_the_same_name(see, views):
-    found = atlas(views, "abcdefghijkl").recognize_slowly(see(photo(5, 20)))
-    assert (found.place, len(found.candidates)) == ("f", 12)
+    query = see(photo(5, 20))
+    scores = [atlas([view], "a").recognize(query).candidates[0].score for view in views]
+    found = atlas(views, "abcdefghijkl").recognize(query)
+    assert (found.place, found.candidates[0].score, np.argmax(scores)) == ("f", max(scores), 5)

@@ -5,7 +5,8 @@ from collections.abc import Callable, Iterable, Sequence
 from vision.arrays import Array, Bundle
 from vision.paper.places.settings import Settings
 from vision.paper.places.similarity import match, score
-from vision.places import Candidate, Recognition
+from vision.places import NOTHING_TAUGHT, Candidate, Recognition
+from vision.places.decision import BARE, NOT_CLOSE, TWO_ALIKE
 
 LEAST_FEATURES = 50  # among fewer, a handful of chance matches is a large share
 MOST_CANDIDATES = 8
@@ -19,7 +20,7 @@ class Atlas:
 
     def recognize(self, query: Bundle, site: Array | None = None) -> Recognition:
         if not self._places:
-            return Recognition(None, "no place has been taught", [])
+            return NOTHING_TAUGHT
         return decide(query, (self._check(query, row) for row in range(len(self._places))), self._settings)
 
     def look_alike(self, view: Bundle, place: str) -> str | None:
@@ -35,13 +36,13 @@ class Atlas:
 def decide(query: Bundle, checked: Iterable[Candidate], settings: Settings) -> Recognition:
     """The paper's section 4.3. The runner-up is the best view of another place."""
     if len(query["points"]) < LEAST_FEATURES:
-        return Recognition(None, "too dark, blurred or bare to tell", [])
+        return Recognition(None, BARE, [])
     candidates = _leaders(checked)
     best, second = [*(each.score for each in candidates), 0.0, 0.0][:2]
     if not best or best < settings.least_score:
-        return Recognition(None, "not close enough to any place taught", candidates)
+        return Recognition(None, NOT_CLOSE, candidates)
     if best < settings.least_lead * second:
-        return Recognition(None, "two places look about equally like this", candidates)
+        return Recognition(None, TWO_ALIKE, candidates)
     return Recognition(candidates[0].place, "", candidates)
 
 

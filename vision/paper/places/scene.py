@@ -8,7 +8,7 @@ view is checked.
 import cv2
 import numpy as np
 
-from vision.arrays import Array, Bundle
+from vision.arrays import Array, Bundle, values_at
 from vision.depth import Depth
 from vision.level import Levelled, level
 from vision.paper.glance import Glance
@@ -49,9 +49,7 @@ def _allowed(levelled: Levelled, ignored: Array | None) -> Array:
     shown = levelled.inside(pixels)
     allowed: Array = shown & (pixels[..., 1] > skyline(levelled.canvas, shown) - SKYLINE_MARGIN_PX)
     if ignored is not None:
-        size = np.array(ignored.shape[::-1])
-        columns, rows = np.minimum(levelled.in_photo(pixels[allowed]) * size, size - 1).astype(int).T
-        allowed[allowed.copy()] = ~ignored[rows, columns]
+        allowed[allowed.copy()] = ~values_at(ignored, levelled.in_photo(pixels[allowed]))
     return allowed
 
 
