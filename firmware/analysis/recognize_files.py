@@ -12,7 +12,7 @@ from firmware.analysis.placing import measure_depth
 from firmware.drawing import pictures
 from firmware.frames.shots import image_of, measured_with, pose_from
 from firmware.places import sweeping
-from firmware.teaching.importer import read_view
+from firmware.teaching.finding import read_view
 from store.errors import LookbackError
 from store.formats.folders import FoundView, find_views
 from store.formats.photo import Photo, decode

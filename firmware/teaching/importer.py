@@ -8,6 +8,7 @@ from firmware.cores import ahead
 from firmware.feedback import Feedback
 from firmware.frames.batch import Batch
 from firmware.frames.shots import keep_photo, measured_with, shot_of
+from firmware.teaching.finding import files_of, find_items, read_ahead, read_view
 from firmware.teaching.guesses import was_guessed
 from firmware.teaching.listing import Lister
 from firmware.teaching.receipts import KNOWN, Imported
@@ -15,51 +16,21 @@ from firmware.teaching.stored_photos import StoredPhotos
 from firmware.teaching.teacher import Teacher, named_annotation
 from store.errors import BadFileError
 from store.formats.annotation import Annotation, overlaid
-from store.formats.companions import FoundLesson, real_path
-from store.formats.folders import FoundPhoto, FoundView, read_annotation, sort_out
+from store.formats.companions import FoundLesson
+from store.formats.folders import FoundPhoto, FoundView, read_annotation
 from store.formats.labelme import embedded_photo
-from store.formats.lists import FoundList, read_list, take_lists
+from store.formats.lists import FoundList, read_list
 from store.formats.photo import Photo, read_photo
 from store.formats.table import Skipped
-from store.formats.voc import FoundVoc, read_voc, take_voc
-from store.formats.walk import walk
+from store.formats.voc import FoundVoc, read_voc
 from store.records import CLASS, FRAME, LESSON, PLACE, Shot, content_of, has_pose
 from store.register import Register
 from store.store import Store
 
-Item = FoundList | FoundLesson | FoundView | FoundPhoto | FoundVoc | BadFileError
-
-
-def read_view(found: FoundView) -> list[tuple[Photo, Path]]:
-    photos = [(read_photo(path), path) for path in (found.first, found.second) if path]
-    (width, height), (second_width, second_height) = photos[0][0].size, photos[-1][0].size
-    if (width, height) != (second_width, second_height):
-        cause = f"is {second_width}x{second_height}, but {found.first.name} of its pair is {width}x{height}"
-        raise BadFileError(photos[-1][1], cause)
-    return photos
-
-
-def _files_of(found: Item) -> list[Path]:
-    files: list[Path | None]
-    if isinstance(found, FoundVoc):
-        files = [found.photo, found.mask]
-    elif isinstance(found, FoundLesson):
-        files = [found.photo, *found.annotations]
-    elif isinstance(found, FoundView):
-        files = [found.first, found.second]
-    else:
-        files = [Path(found.path)]
-    return [path for path in files if path]
-
-
-def _read_ahead(found: Item) -> Photo | None:
-    """Checking a photo is most of an import's work, and touches no store, so any core can do it."""
-    if isinstance(found, FoundPhoto):
-        return read_photo(found.path)
-    return read_photo(found.photo) if isinstance(found, FoundLesson) and found.photo else None
-
 
 class Importer:
+    """One import. Every photo that teaches nothing goes through `_frame`, which a subclass may extend."""
+
     def __init__(self, store: Store, feedback: Feedback, confirmed: bool) -> None:
         self._store, self._feedback = store, feedback
         self._teacher, self._confirmed = Teacher(store), confirmed
@@ -73,22 +44,14 @@ class Importer:
     def take(self, paths: Iterable[Path], archive: Path | None = None) -> list[Path]:
         """Import all but the zips, which are returned. `archive` is the zip that the one path came out of."""
         paths = list(paths)
-        folders, masks, archives = take_voc(walk(paths), archive)
-        folders, lists = take_lists(folders)
-        taken = {real_path(mask.photo) for mask in masks if mask.photo}
-        rest = [
-            each
-            for each in sort_out(folders)
-            if not (isinstance(each, FoundPhoto) and real_path(each.path) in taken)
-        ]
-        self.imported.found += len(lists) + len(rest) + len(masks)
+        items, archives = find_items(paths, archive)
+        self.imported.found += len(items)
         self.imported.unpacked = (paths[0], archive) if archive else None
-        everything: list[Item] = [*lists, *rest, *masks]
-        reads = ahead(_read_ahead, everything, self._feedback.cores)
-        for found, read in zip(self._feedback.progress(everything, "Importing"), reads, strict=True):
+        reads = ahead(read_ahead, items, self._feedback.cores)
+        for found, read in zip(self._feedback.progress(items, "Importing"), reads, strict=True):
             if not isinstance(found, FoundPhoto):
                 self._batch.store()  # it may refer to those frames
-            with self.imported.one_item(_files_of(found)):
+            with self.imported.one_item(files_of(found)):
                 photo = read()
                 if isinstance(found, BadFileError):
                     raise found
