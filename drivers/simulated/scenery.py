@@ -7,7 +7,7 @@ import numpy as np
 from numpy.random import Generator
 
 from drivers.devices import Floats
-from drivers.simulated import paint
+from drivers.simulated import buildings, paint, plants
 from drivers.simulated.canvas import Colour, Panel, Texture
 from drivers.simulated.stance import Stance
 
@@ -33,7 +33,7 @@ class Style:
     wall: Colour
     roof: Colour
     boards: bool
-    gable_openings: str  # as `paint.wall` reads them
+    gable_openings: str  # as `buildings.wall` reads them
     side_openings: str
 
 
@@ -56,20 +56,20 @@ class Scenery:
         self.paths: list[Floats] = []  # lines and outlines (n, 2), in metres east and north
         self.shadows: list[Floats] = []
         self._rng = rng
-        self._oak = Species(paint.broadleaf(rng, (70, 112, 44)), "tree")
-        self._lime = Species(paint.broadleaf(rng, (104, 136, 48)), "tree")
-        self._maple = Species(paint.broadleaf(rng, (172, 96, 38)), "tree")
-        self._birch = Species(paint.broadleaf(rng, (156, 150, 58), bark=(214, 210, 198)), "tree")
-        self._spruce = Species(paint.conifer(rng, (44, 90, 60)), "tree")
-        self._fir = Species(paint.conifer(rng, (60, 100, 50)), "tree")
-        self._shrub = Species(paint.bush(rng, (64, 108, 48)), "tree")
-        self._rose = Species(paint.bush(rng, (58, 100, 52), blossom=(226, 112, 150)), "tree")
+        self._oak = Species(plants.broadleaf(rng, (70, 112, 44)), "tree")
+        self._lime = Species(plants.broadleaf(rng, (104, 136, 48)), "tree")
+        self._maple = Species(plants.broadleaf(rng, (172, 96, 38)), "tree")
+        self._birch = Species(plants.broadleaf(rng, (156, 150, 58), bark=(214, 210, 198)), "tree")
+        self._spruce = Species(plants.conifer(rng, (44, 90, 60)), "tree")
+        self._fir = Species(plants.conifer(rng, (60, 100, 50)), "tree")
+        self._shrub = Species(plants.bush(rng, (64, 108, 48)), "tree")
+        self._rose = Species(plants.bush(rng, (58, 100, 52), blossom=(226, 112, 150)), "tree")
         flowers = (None, (246, 244, 232), (244, 204, 60), (150, 120, 214))
-        self._tufts = [Species(paint.tuft(rng, flower), "grass") for flower in flowers]
+        self._tufts = [Species(plants.tuft(rng, flower), "grass") for flower in flowers]
         stones = ((140, 138, 134), (156, 144, 126), (122, 124, 128), (148, 142, 136))
         self._rocks = [Species(paint.rock(rng, stone), "rock") for stone in stones]
-        self._rails = paint.fence(rng, (150, 124, 94), pickets=False)
-        self._pickets = paint.fence(rng, (226, 224, 214), pickets=True)
+        self._rails = buildings.fence(rng, (150, 124, 94), pickets=False)
+        self._pickets = buildings.fence(rng, (226, 224, 214), pickets=True)
 
         barn, garden, cottage = SITES.values()
         self._farmyard(barn)
@@ -184,9 +184,11 @@ class Scenery:
             _toward(np.radians(ridge_deg + 90)) * width_m,
         )
         rng = self._rng
-        gable = paint.wall(rng, (width_m, eaves_m), rise_m, style.wall, style.boards, style.gable_openings)
-        side = paint.wall(rng, (length_m, eaves_m), 0, style.wall, style.boards, style.side_openings)
-        roof = paint.roof(rng, length_m, float(np.hypot(width_m / 2, rise_m)), style.roof)
+        gable = buildings.wall(
+            rng, (width_m, eaves_m), rise_m, style.wall, style.boards, style.gable_openings
+        )
+        side = buildings.wall(rng, (length_m, eaves_m), 0, style.wall, style.boards, style.side_openings)
+        roof = buildings.roof(rng, length_m, float(np.hypot(width_m / 2, rise_m)), style.roof)
         corners = middle_m + np.array([-along - across, -along + across, along + across, along - across]) / 2
         for i, (a, b) in enumerate(pairwise([*corners, corners[0]])):
             texture, height_m = (side, eaves_m) if i % 2 else (gable, eaves_m + rise_m)
