@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 RTC_ADDRESS = 0x68
 RTC_REGISTERS = 0x40  # a DS1307's repeat after so many, and most are RAM that can hold any ID
 RTC_ADVICE = "If an RTC or a battery HAT is there, tie the IMU's AD0 pin to 3.3 V, which moves it to 0x69"
-WIRING = "Check its wires: 3.3 V to pin 1, SDA to pin 3, SCL to pin 5, ground to pin 6"
+WIRING = "Check its wires: 3.3 V to pin 1, SDA to pin 3, SCL to pin 5, ground to pin 9"
 SUPPORTED = "MPU-6050, MPU-6500, MPU-9250, ICM-20948, LSM6DSOX and ISM330DHCX"
 
 
