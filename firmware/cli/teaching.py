@@ -55,7 +55,7 @@ def ask(
             line |= {"question": each.text, "guesses": each.guesses, "known": each.known}
             if out:
                 out.mkdir(parents=True, exist_ok=True)
-                path = out / f"question-{number}-{each.shot['photo'][:8]}-{x:.3f}-{y:.3f}.jpg"
+                path = out / f"{number}-{each.shot['photo'][:8]}-{x:.3f}-{y:.3f}.question.jpg"
                 ringed(store, each).save(path, quality=88)
                 line["picture"] = str(path)
             answer = shlex.join(["lookback", "dab", each.frame_id, each.guesses[0], str(x), str(y)])

@@ -21,8 +21,9 @@ from store.formats.labelme import read_labelme
 from store.formats.masks import CLASS_LIST, MASK_ENDING, read_mask
 from store.formats.pose import POSE_ENDING
 from store.formats.voc import is_mask_folder
-from store.formats.walk import Folder, walk
+from store.formats.walk import FOR_MERGE, Folder, walk
 from store.names import fold, tidy
+from store.source import SUFFIX
 from vision.geometry import Size
 
 
@@ -48,14 +49,19 @@ Item = TypeVar("Item", bound=Found)
 def sort_out(folders: Iterable[Folder | BadFileError]) -> list[Found]:
     """Everything to import. A photo that is a lesson or a view is not also listed as a plain photo."""
     found: list[Found] = []
-    lessons = Lessons()
+    lessons, recordings = Lessons(), list[Path]()
     for folder in folders:
         if isinstance(folder, BadFileError):
             found.append(folder)
             continue
         wanted, place = _wanted(folder), _place(folder)
         annotations = lessons.collect(folder, wanted)
-        found += _views(folder, wanted, *place) if place else _plain_photos(folder, wanted)
+        if _is_recording(folder):
+            recordings.append(folder.path)
+        if place:
+            found += _views(folder, wanted, *place)
+        elif folder.named or not any(map(folder.path.is_relative_to, recordings)):
+            found += _plain_photos(folder, wanted)
         pictures = {
             path for path in folder.named or () if split_name(path)[1] in (MASK_ENDING, *PHOTO_ENDINGS)
         }
@@ -65,6 +71,11 @@ def sort_out(folders: Iterable[Folder | BadFileError]) -> list[Found]:
     views = (item for item in found if isinstance(item, FoundView))
     taken = lessons.photos | {real_path(path) for view in views for path in (view.first, view.second) if path}
     found = [item for item in found if not (isinstance(item, FoundPhoto) and real_path(item.path) in taken)]
+    found += [  # as plain photos, its frames would have no time or pose, and a replay would add them again
+        BadFileError(path, "is a recording; `lookback run --replay` takes it in")
+        for path in recordings
+        if not any(photo.is_relative_to(real_path(path)) for photo in taken)
+    ]
     return _in_order([*found, *lessons.by_photo.values(), *lessons.errors])
 
 
@@ -119,6 +130,11 @@ def _in_order(found: list[Item]) -> list[Item]:
     return sorted(once.values(), key=_main_path)
 
 
+def _is_recording(folder: Folder) -> bool:
+    names = {path.name.lower() for path in folder.files}
+    return folder.named is None and names >= {"recording.json", "frames.csv"}
+
+
 def _poses(folder: Folder) -> set[Path]:
     """The pose files that were named and have a photo."""
     poses = [path for path in folder.named or () if split_name(path)[1] == POSE_ENDING]
@@ -141,7 +157,11 @@ def _wanted(folder: Folder) -> set[Path]:
 
 def _not_read(folder: Folder, known: set[Path], expected: str) -> list[BadFileError]:
     strangers = (folder.named or set()) - known
-    return [BadFileError(path, f"is not {expected}") for path in strangers if path.name.lower() != CLASS_LIST]
+    return [
+        BadFileError(path, FOR_MERGE if path.suffix.lower() == SUFFIX else f"is not {expected}")
+        for path in strangers
+        if path.name.lower() != CLASS_LIST
+    ]
 
 
 def _without_photo(folder: Folder) -> list[BadFileError]:

@@ -10,9 +10,10 @@ from pathlib import Path
 from store.errors import BadFileError
 from store.formats.fence import is_fenced, top_of
 from store.formats.files import blaming
+from store.source import BUNDLE_MARKER
 from store.store import MARKER
 
-OVERLAY_ENDING = ".overlay.jpg"
+FOR_MERGE = "is a store, a backup or a bundle; `lookback merge` takes it in"
 
 _LITTER = re.compile(
     r"^(\.|~\$|~syncthing~)"
@@ -20,7 +21,7 @@ _LITTER = re.compile(
     r"|^(Thumbs\.db|desktop\.ini)$"
     r"|\.sync-conflict-|conflicted copy|_conflict-\d{8}-\d{6}"
     r"|(\.tmp|\.part|\.partial|\.crdownload|~)$"
-    rf"|{re.escape(OVERLAY_ENDING)}$",
+    r"|\.(overlay|why|question)\.jpg$",  # pictures that Lookback drew
     re.IGNORECASE,
 )
 
@@ -69,7 +70,9 @@ def _walk_tree(top: Path) -> Iterator[Folder | BadFileError]:
         except BadFileError as error:
             yield error
             continue
-        if folder / MARKER in files:
+        if folder / MARKER in files or folder / BUNDLE_MARKER in files:
+            if folder == top:
+                yield BadFileError(top, FOR_MERGE)
             continue
         yield Folder(folder, top, files)
         for inner in folders:

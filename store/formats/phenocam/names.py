@@ -64,7 +64,8 @@ def read_meta(photo: Path) -> dict[str, int]:
         text = read_bytes(path, MAX_NOTE_BYTES).decode("utf-8-sig", "replace") if path.stat().st_size else ""
     if "\0" in text:
         raise BadFileError(path, "is not text")
-    pairs = re.findall(r"(?im)^[ \t]*(exposure|balance)[ \t]*=[ \t]*(-?\d{1,15})[ \t\r]*$", text)
+    text = text.replace("\r", "\n")
+    pairs = re.findall(r"(?im)^[ \t]*(exposure|balance)[ \t]*=[ \t]*(-?\d{1,15})[ \t]*$", text)
     return {key.lower(): int(value) for key, value in pairs}
 
 

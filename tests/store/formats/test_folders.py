@@ -138,3 +138,24 @@ def test_views_to_recognize(put, tmp_path):
     pair = FoundView("", "v", first, second, Path("v.a.jpg"))
     assert find_views([tmp_path]) == [FoundView("", "s", single, None, Path("s.jpg")), pair]
     assert find_views([first, second]) == find_views([second]) == [pair]
+
+
+def test_its_own_pictures_and_copies_are_not_taken_for_photos(put, tmp_path):
+    for name in ("a.jpg.why.jpg", "1-a.question.jpg", "backup/lookback-bundle.json", "backup/photos/a.jpg"):
+        put(name)
+    assert scan([tmp_path]) == []
+    found = scan([tmp_path / "backup", put("team.lookback")])
+    assert len(found) == 2
+    assert all("lookback merge" in item.cause for item in found)
+
+
+def test_a_recording_is_left_to_a_replay_but_for_its_lessons(put, tmp_path):
+    put("walk/recording.json"), put("walk/frames.csv")
+    first, second, other = put("walk/frames/0.jpg"), put("walk/frames/1.jpg"), put("a.jpg")
+    photo, refusal = scan([tmp_path])
+    assert (photo.path, refusal.path) == (other, tmp_path / "walk")
+    assert "run --replay" in refusal.cause
+    assert len(find_photos([tmp_path])) == 3
+    assert scan([second]) == [FoundPhoto(second, Path("1.jpg"))]
+    mask = put("walk/frames/0.labels.png")
+    assert scan([tmp_path / "walk"]) == [FoundLesson(first, (mask,), Path("frames/0.jpg"))]
