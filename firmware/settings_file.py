@@ -32,16 +32,32 @@ def change(path: Path, changes: Mapping[str, object]) -> Settings:
     _toml(path, text)
     document: Any = tomlkit.parse(text)
     for name, value in changes.items():
-        section, _, key = name.lower().partition(".")
-        _field(path, _field(path, Settings, "section", section).type, f"key of [{section}]", key)
-        table = document.setdefault(section, tomlkit.table())
+        section, key = _as_written(document, name.partition(".")[0]), key_named(path, name).name
+        if not isinstance(table := document.get(section, {}), dict):
+            raise _no_section(path, section)
         if value is None:
-            table.pop(key, None)
+            table.pop(_as_written(table, key), None)
         else:
-            table[key] = value
+            document.setdefault(section, tomlkit.table())[_as_written(table, key)] = value
     settings = _parse(path, text := tomlkit.dumps(document))
     write_whole(path, text.encode())
     return settings
+
+
+def key_named(path: Path, name: str) -> Field[Any]:
+    section, _, key = name.lower().partition(".")
+    found: Field[Any] = _field(
+        path, _field(path, Settings, "section", section).type, f"key of [{section}]", key
+    )
+    return found
+
+
+def _as_written(table: Mapping[str, object], name: str) -> str:
+    return next((each for each in table if each.lower() == name.lower()), name.lower())
+
+
+def _no_section(path: Path, name: str) -> BadFileError:
+    return BadFileError(path, f"{name} is a section: write [{name.lower()}] once, on a line of its own")
 
 
 def _text(path: Path) -> str:
@@ -66,9 +82,7 @@ def _parse(path: Path, text: str) -> Settings:
     for name, table in _toml(path, text).items():
         section = _field(path, Settings, "section", name)
         if not isinstance(table, dict) or section.name in sections:
-            raise BadFileError(
-                path, f"{name} is a section: write [{section.name}] once, on a line of its own"
-            )
+            raise _no_section(path, name)
         keys = [_field(path, section.type, f"key of [{name}]", key) for key in table]
         if len({key.name for key in keys}) < len(keys):
             raise BadFileError(path, f"[{name}] has one key twice, in different cases")
@@ -100,7 +114,7 @@ def _checked(key: Field[Any], value: Any) -> Any:
         if len(numbers) == (length or 1) and all(type(it) in kinds and low <= it <= high for it in numbers):
             return tuple(map(kinds[0], numbers)) if length else kinds[0](value)
         noun = "number" if float in kinds else "whole number"
-        wanted = f"{f'a list of {length} {noun}s' if length else f'a {noun}'} from {low:g} to {high:g}"
+        wanted = f"{f'a list of {length} {noun}s' if length else f'a {noun}'} from {low} to {high}"
     elif type(value) is key.type:
         return value
     else:

@@ -1,14 +1,17 @@
 """Commands that change the settings and the clock."""
 
 import json
-import re
 import tomllib
-from dataclasses import asdict
+from contextlib import suppress
+from dataclasses import Field, asdict
 from datetime import UTC, datetime
+from typing import Any
 
 import click
 
 from firmware.cli.session import Session
+
+SWITCH = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 
 
 @click.group()
@@ -28,7 +31,8 @@ def show(session: Session) -> None:
     click.echo(f"# {session.settings_file}")
     for section, values in asdict(session.settings).items():
         for key, value in values.items():
-            click.echo(f"{section}.{key} {'is not set' if value is None else f'= {json.dumps(value)}'}")
+            shown = "is not set" if value is None else f"= {json.dumps(value, ensure_ascii=False)}"
+            click.echo(f"{section}.{key} {shown}")
 
 
 @settings.command("set", context_settings={"ignore_unknown_options": True})
@@ -43,13 +47,26 @@ def set_(session: Session, name: str, words: tuple[str, ...]) -> None:
       lookback settings set site.position -33.86 151.21
       lookback settings set camera.size full
     """
-    from firmware.settings_file import change
+    from firmware.settings_file import change, key_named
 
-    if len(words) == 1 and re.fullmatch(r"[-+\d.]+(,? +[-+\d.]+)+", words[0]):  # as pasted from a map
-        words = tuple(words[0].split())
-    values = [_value(word.rstrip(",") if len(words) > 1 else word) for word in words]
-    change(session.settings_file, {name: values if len(values) > 1 else next(iter(values), None)})
+    key = key_named(session.settings_file, name)
+    change(session.settings_file, {name: _typed(key, " ".join(words)) if words else None})
     click.echo("Set. A running daemon takes it up after `systemctl restart lookback`.")
+
+
+def _typed(key: Field[Any], text: str) -> object:
+    """What was meant for this key. Anything else stays text, for the file's own checks to explain."""
+    from store.formats import positions
+
+    if key.type is str:
+        return text
+    if key.type is bool:
+        return SWITCH.get(text.lower(), text)
+    if key.name == "position":
+        with suppress(ValueError):
+            return positions.from_one(text)
+    words = [text] if text.startswith("[") else text.replace(", ", " ").split()
+    return _value(words[0]) if len(words) == 1 else [*map(_value, words)]
 
 
 def _value(word: str) -> object:

@@ -73,3 +73,32 @@ def test_north_is_true_only_where_it_is_known():
     for position, time in ((None, when), ((47.4, 8.5), when.replace(year=1970)), ((86, 140), when)):
         assert bearing(359, declination(None, position, time)) == (359, "magnetic")
     assert bearing(359, 3.0) == (2, "true")
+
+
+@pytest.mark.parametrize(
+    ("name", "typed", "value"),
+    [
+        ("site.name", "Oak meadow", "Oak meadow"),
+        ("site.name", "2027", "2027"),
+        ("mounted.hours", "6.30", "6.30"),
+        ("gps.enabled", "No", False),
+        ("site.position", "-33,86 151,21", (-33.86, 151.21)),
+        ("site.position", "47.37,8.54", (47.37, 8.54)),
+        ("site.position", "33°30'S 70°45'W", (-33.5, -70.75)),
+        ("keys.pins", "1, 2, 3, 4", (1, 2, 3, 4)),
+        ("keys.pins", "[1, 2, 3, 4]", (1, 2, 3, 4)),
+        ("imu.address", "0x69", 0x69),
+        ("Camera.Size", "full", "full"),
+        ("camera.size", "", "binned"),
+    ],
+)
+def test_a_setting_is_taken_as_people_type_it(command, tmp_path, name, typed, value):
+    (path := tmp_path / "s.toml").write_text('[Camera]\nSize = "Full"\n')
+    assert command("--settings", path, "settings", "set", name, *typed.split()).exit_code == 0
+    section, key = name.lower().split(".")
+    assert asdict(load(path))[section][key] == value
+
+
+def test_setting_a_key_of_what_is_no_section_is_refused(command, tmp_path):
+    (path := tmp_path / "s.toml").write_text("camera = 1")
+    assert "is a section" in command("--settings", path, "settings", "set", "camera.size", "full").output
