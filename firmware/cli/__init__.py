@@ -14,6 +14,7 @@ import lmdb
 from drivers.errors import DeviceError
 from firmware.cli.session import FOLDER, Session, advising_repair
 from firmware.daemon.workers import StuckError
+from firmware.folders import default_store_folder
 from store.errors import LookbackError, SettingsError
 from vision.versions import VERSIONS
 
@@ -27,19 +28,39 @@ class _Lookback(click.Group):
                 super().invoke(ctx)
         except BrokenPipeError:
             raise  # click ends quietly when the reader has gone
+        except click.NoSuchOption as error:
+            if any(error.option_name in option.opts for option in self.params):
+                raise click.UsageError(f"{error.option_name} comes before the command.", ctx) from error
+            raise
         except SettingsError as error:
             click.echo(f"Error: {error}", err=True)
             ctx.exit(BAD_SETTINGS)
         except StuckError as error:
             click.echo(f"Error: {error}", err=True)
             os._exit(1)  # closing the store or the camera under a stuck thread could hang or crash
-        except (LookbackError, DeviceError, lmdb.Error) as error:
+        except (LookbackError, DeviceError) as error:
             raise click.ClickException(str(error)) from error
-        except OSError as error:
-            cause = f"{error.filename}: {error.strerror}" if error.filename else str(error)
-            raise click.ClickException(cause) from error
+        except (OSError, lmdb.Error) as error:
+            raise click.ClickException(
+                _cause(error, ctx.params["store"] or default_store_folder())
+            ) from error
         if ctx.obj.feedback.failures:
             ctx.exit(1)
+
+
+def _cause(error: OSError | lmdb.Error, store: Path) -> str:
+    from firmware.daemon.space import is_full
+
+    if isinstance(error, OSError) and error.filename:
+        return f"{error.filename}: {error.strerror}"
+    if is_full(error) and store.exists():  # a failed write does not say where
+        from shutil import disk_usage
+
+        return (
+            f"a disk is full. That of the store, {store}, has {disk_usage(store).free / 1e6:.1f} MB free. "
+            "Make room, and run this again"
+        )
+    return str(error)
 
 
 class _Messages(logging.Handler):

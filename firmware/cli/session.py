@@ -1,5 +1,6 @@
 """What the options before a command mean. Each thing is opened only if the command asks for it."""
 
+import os
 import signal
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -13,7 +14,7 @@ from firmware.cores import usable_cores
 from firmware.feedback import Feedback
 from firmware.folders import default_model_folder, default_settings_file, default_store_folder
 from store.database import BAD_PAGE
-from store.errors import DamageError
+from store.errors import DamageError, LookbackError
 from store.read_only import COPY, COPY_FIRST, is_read_only
 from store.store import MARKER, Store
 
@@ -37,6 +38,7 @@ class Session:
     ) -> None:
         self._ctx = ctx
         self.store_folder = store or default_store_folder()
+        _refuse_bundle(self.store_folder)
         self.model_folder = model_folder or default_model_folder()
         self.settings_file = settings or default_settings_file()
         self.engine_name, self.board_name = engine, board
@@ -67,6 +69,17 @@ class Session:
         from firmware.analysis.engine import Engine
 
         return Analyst(Engine(self.store, self.engine_name, self.feedback, self.model_folder, fetch))
+
+
+def _refuse_bundle(folder: Path) -> None:
+    """A backup would pass for a store that has lost its marker, and a repair would write to it."""
+    if os.path.lexists(folder / "facts.log") and not os.path.lexists(folder / MARKER):
+        from store.source import BUNDLE_MARKER  # loads numpy
+
+        if os.path.lexists(folder / BUNDLE_MARKER):
+            raise LookbackError(
+                f"{folder}: is a backup, not a store. To use it or to verify it, `restore` it to a new --store"
+            )
 
 
 def repair_advice(folder: Path) -> str:

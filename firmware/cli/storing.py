@@ -9,6 +9,8 @@ from store.errors import DamageError
 from store.names import counted
 from store.records import PLACE
 
+GET_BACK = "To get back what is missing, run `lookback merge BACKUP`, or import the same photos again"
+
 
 @click.command("import")
 @paths_argument
@@ -62,16 +64,14 @@ def check(session: Session, repair: bool) -> None:
     folder, done = session.store_folder, list[str]()
     if repair:
         report = repairing.repair(folder)
-        done, faults, advice = (
-            report.done,
-            report.lost,
-            "`merge` a backup for what is still missing",
-        )
+        done, faults, advice = report.done, report.lost, GET_BACK
         for line in done:
             click.echo(line)
     else:
         found = examine(folder)
-        faults, advice = found.lines(), repair_advice(folder) if found.faults.keys() - {PHOTOS} else ""
+        faults = found.lines()
+        all_absent = found.faults.keys() == {PHOTOS} and not any(": damaged (" in it for it in faults)
+        advice = GET_BACK if all_absent else repair_advice(folder)
     for fault in faults:
         session.feedback.fail(DamageError(fault))
     if faults and advice:
