@@ -56,6 +56,10 @@ def report(
     page.write(said, file)
     if not (frames := said["frames"]):
         session.feedback.warn(f"{session.store_folder}: has no frames to report on")
+    if said["counts"]["none_shown"] and said["lessons"]:
+        session.feedback.warn(
+            "it shows no labelled photo, as any of them may be from near your door. `--trim 0` shows them"
+        )
     click.echo(f"Reported on {counted(frames, 'frame')} in {file} ({file.stat().st_size / 1e6:.1f} MB).")
 
 

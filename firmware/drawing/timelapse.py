@@ -33,7 +33,8 @@ def of_station(frames: Frames, station: Station) -> list[Still | str]:
     """A still for each of its frames, or why there is none."""
     found, key = track(frames.analyst, station["name"]), station_key(station["name"])
     own = (frame for frame in frames if station_key(frame.shot.get("station", "")) == key)
-    return [still_of_station(frame, station, found) for frame in own]
+    scene = found.main_scene(frames.fact_ids)
+    return [still_of_station(frame, station, found, scene) for frame in own]
 
 
 def of_view(frames: Frames, place: str, view: str | None) -> list[Still | str]:

@@ -19,7 +19,7 @@ from firmware.frames.routes import Routes
 from firmware.frames.selecting import EVERYTHING, Frames, Selection
 from store.checksum import digest, to_json
 from store.mapped import few_pages_mapped
-from store.records import PLACE, STATION
+from store.records import PLACE, STATION, station_key
 from store.register import Register
 
 
@@ -78,16 +78,22 @@ def write_export(frames: Frames, path: Path, extras: Extras) -> None:
 
 def _write(frames: Frames, folder: Folder, extras: Extras) -> None:
     routes, arrivals = Routes(frames.store.facts), Arrivals()
+    tracks = {}
+    if frames.store.facts.count(STATION):
+        from firmware.exporting import seasons
+
+        tracks = seasons.tracks_of(frames)
+    by_key = {station_key(name): track for name, track in tracks.items()}
     with frame_tables(folder) as add_rows:
         for frame in frames.with_progress("Exporting"):
+            if "station" in frame.shot and (track := by_key.get(station_key(frame.shot["station"]))):
+                frame.flags = frame.flags or track.flags_of(frame.fact.id)
             add_rows(frame)
             routes.add(frame)
             arrivals.add(frame)
     write_journeys(routes.finished(), arrivals.found, frames.revision, folder)
-    if frames.store.facts.count(STATION):
-        from firmware.exporting.seasons import write_seasons
-
-        write_seasons(frames, folder)
+    if tracks:
+        seasons.write_seasons(frames, tracks, folder)
     if extras != Extras():
         from firmware.exporting import comparisons, pictures
 

@@ -25,8 +25,11 @@ GREENNESS_COLUMNS = (
 )
 
 
-def write_seasons(frames: Frames, folder: Folder) -> None:
-    tracks = {each["name"]: track(frames.analyst, each["name"]) for each in stations(frames.store)}
+def tracks_of(frames: Frames) -> dict[str, Track]:
+    return {each["name"]: track(frames.analyst, each["name"]) for each in stations(frames.store)}
+
+
+def write_seasons(frames: Frames, tracks: dict[str, Track], folder: Folder) -> None:
     table_if_any(folder, "shifts", SHIFT_COLUMNS, _shift_rows(frames, tracks))
     table_if_any(folder, "greenness", GREENNESS_COLUMNS, _greenness_rows(frames, tracks))
 

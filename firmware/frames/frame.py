@@ -77,6 +77,12 @@ class Reader:
         shot, tracked = fact.value, tracked_of(facts, fact) if self._any_tracked else {}
         time, is_time_doubtful = self._times.of(shot, tracked)
         position, (pose, setting) = position_of(shot, tracked), self._pose(shot)
+        if (
+            not position
+            and "station" in shot
+            and (site := self._times.station(shot["station"]).get("position"))
+        ):
+            position = site[0], site[1]
         (pitch_deg, roll_deg, _), heading_deg = pose.angles_deg(), None
         if (north := measured_bearing(shot, pose)) and north.north == "magnetic":
             heading_deg, where = north.degrees, position or setting.get("site")

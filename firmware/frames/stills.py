@@ -11,8 +11,8 @@ import numpy as np
 from firmware.frames.comparing import Visit
 from firmware.frames.frame import Frame
 from firmware.frames.shots import image_of
+from firmware.frames.timekeeping import standard_time
 from firmware.season.shifts import Track
-from firmware.season.timeline import standard_time
 from store.records import Shot, Station
 from store.store import Store
 from vision.arrays import Array, Image
@@ -59,18 +59,15 @@ def still_of_visit(visit: Visit) -> Still | str:
     return Still(frame.shot["photo"], clock_time(frame), np.linalg.inv(visit.to_first))
 
 
-def still_of_station(frame: Frame, station: Station, track: Track) -> Still | str:
-    """Or why there is none."""
+def still_of_station(frame: Frame, station: Station, track: Track, scene: str | None) -> Still | str:
+    """Laid on the first photo of a scene, or why there is none."""
     if frame.flags or track.flags_of(frame.fact.id) or not track.views:
         return "flagged"
     if not frame.has_photo:
         return PRUNED_PHOTO
-    from_first = track.views[track.view_of(frame.fact.id)].from_reference
-    return (
-        UNALIGNED
-        if from_first is None
-        else Still(frame.shot["photo"], clock_time(frame, station), from_first)
-    )
+    if (view := track.views[track.view_of(frame.fact.id)]).scene != scene:
+        return "of another scene"
+    return Still(frame.shot["photo"], clock_time(frame, station), view.from_reference)
 
 
 def clock_time(frame: Frame, station: Station | None = None) -> datetime | None:

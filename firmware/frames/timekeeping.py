@@ -1,12 +1,12 @@
 """UTC is derived: from the clock where that was trusted, and from what was later learned of that boot."""
 
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta, timezone
 from typing import Any
 
 from drivers.devices import Clock, System
 from store.fact import Draft, Fact
 from store.facts import Facts
-from store.records import CLOCK, TRACKED, Anchor, Moment, Shot
+from store.records import CLOCK, STATION, TRACKED, Anchor, Moment, Shot, Station, station_key
 
 SLACK_S, DRIFT = 2.0, 1e-4  # how far two good clocks can be apart, and how fast a crystal can wander
 YEARS = range(2025, 2100)  # that a person may set
@@ -55,12 +55,24 @@ def set_clock(facts: Facts, clock: Clock, system: System | None, utc_s: float) -
         system.set_time(utc_s)
 
 
+def standard_time(station: Station, time: datetime) -> datetime:
+    """In the station's zone, or failing that by its longitude, so that a day never ends in daylight."""
+    offset_h = station.get("utc_offset_h")
+    if offset_h is None and time.tzinfo and "position" in station:
+        offset_h = round((station["position"][1] + 180) % 360 / 15) - 12
+    if offset_h is None:
+        return time
+    zone = timezone(timedelta(hours=offset_h))
+    return time.astimezone(zone) if time.tzinfo else time.replace(tzinfo=zone)
+
+
 class Times:
     """When photos were taken. It looks each boot up once, so it is for one pass over the frames."""
 
     def __init__(self, facts: Facts) -> None:
         self._facts = facts
         self._anchors: dict[str, Fact | None] = {}
+        self._stations: dict[str, Station] = {}
 
     def of(self, shot: Shot, tracked: dict[str, Any]) -> tuple[datetime | None, bool]:
         """Also whether that is doubtful. With no offset, it is a camera's local time."""
@@ -71,7 +83,16 @@ class Times:
         if (boot := shot["moment"]["boot"]) not in self._anchors:
             self._anchors[boot] = self._facts.get(CLOCK, boot)
         moment = _mended_by(self._anchors[boot], shot["moment"])
-        return datetime.fromtimestamp(round(moment["utc_s"], 3), UTC), not moment["trusted"]
+        time = datetime.fromtimestamp(round(moment["utc_s"], 3), UTC)
+        if "station" in shot:
+            time = standard_time(self.station(shot["station"]), time)
+        return time, not moment["trusted"]
+
+    def station(self, name: str) -> Station:
+        if name not in self._stations:
+            fact = self._facts.get(STATION, station_key(name))
+            self._stations[name] = fact.value if fact else Station(name=name)
+        return self._stations[name]
 
 
 def time_of(facts: Facts, shot: Shot) -> datetime | None:

@@ -81,7 +81,10 @@ def _route_map(ax: Axes, plot: RouteMap) -> None:
     ax.locator_params(nbins=5)
     if np.isfinite(plot.green_views).any():
         percent = PercentFormatter(1, decimals=0)
-        ax.figure.colorbar(coloured, ax=ax, format=percent, label="Green view", location="top", aspect=40)
+        bar = ax.figure.colorbar(
+            coloured, ax=ax, format=percent, label="Green view", location="top", aspect=40
+        )
+        bar.locator = MaxNLocator(6, steps=[1, 2, 5, 10])  # whole percents
 
 
 def _number(time: datetime) -> float:

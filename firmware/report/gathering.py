@@ -15,7 +15,7 @@ from firmware.report.cover import Tally
 from firmware.report.overlays import overlays
 from firmware.report.places import Places, most_changed
 from firmware.report.plots import Events
-from firmware.report.privacy import Trim
+from firmware.report.privacy import Candidate, Trim
 from firmware.report.seasons import MOST_EVENTS, MOST_STATIONS, Watch
 from firmware.season.stations import stations
 from store.records import LESSON, PLACE, Shot, station_key
@@ -51,33 +51,36 @@ def _figures(
     cameras = {station_key(each["name"]): each for each in stations(store)}
     carried, places = Tally(list(frames.classes.values())), Places(frames)
     watches: dict[str, Watch] = {}
-    sample, walking = Sample[Shown](), Routes(store.facts)
+    sample, walking = Sample[Candidate](), Routes(store.facts)
     counts: Counter[str] = Counter()
     days: set[date] = set()
     for frame in frames:
         key = station_key(frame.shot["station"]) if "station" in frame.shot else ""
         time, is_clear = clock_time(frame, cameras.get(key)), not frame.flags
+        can_show = is_clear and frame.has_photo
         if key not in cameras:
             carried.add(time, frame.shares, frame.flags)
         elif key in watches or len(watches) < MOST_STATIONS:
             watches[key] = watches.get(key) or Watch(frames, cameras[key])
-            is_clear = watches[key].add(frame)
+            is_clear, can_show = watches[key].add(frame)
         else:
             counts["at_other_stations"] += 1
+            can_show = False
         places.add(frame)
         walking.add(frame)
         days.update([time.date()] if time else [])
         counts["flagged"] += not is_clear
         counts["undated"] += not time
         counts["pruned"] += not frame.has_photo
-        if is_clear and frame.has_photo and frame.shares is not None:
-            sample.add((frame.shot, time))
+        if can_show and frame.shares is not None:
+            sample.add(Candidate(frame.fact.key, frame.shot, time, frame.is_visit))
     walked = walking.finished()
     every = frames if selection == EVERYTHING else Frames(analyst, catch_up=False)
     (trim := Trim(walked if every is frames else routes(every), options.trim_m)).look_through(every)
     counts["trimmed"] = len(trim.frame_ids.intersection(frames.fact_ids))
     walked = [] if selection.place else walked  # the frames at one place are no route
-    showable = [(shot, time) for shot, time in sample.items() if "station" in shot or not trim.hides(shot)]
+    showable = [(each.shot, each.time) for each in trim.picked_from(sample.items())]
+    counts["none_shown"] = bool(sample.items() and not showable)
     places.narrow()
     said = {
         "options": options,

@@ -3,6 +3,7 @@
 from collections import Counter
 from dataclasses import dataclass
 from datetime import datetime
+from typing import NamedTuple
 
 from firmware.frames.comparing import Comparison, compared_visits
 from firmware.frames.frame import UNKNOWN_CLASS, Frame
@@ -38,6 +39,13 @@ class Row:
     left_out: str = ""
 
 
+class Change(NamedTuple):
+    sure: float  # of its size
+    name: str  # the class's
+    before: float
+    after: float
+
+
 @dataclass(frozen=True)
 class View:
     place: str
@@ -48,7 +56,7 @@ class View:
     rows: list[Row]
     slider: list[Photo]
     is_trimmed: bool  # some of its photos are kept back
-    change: tuple[str, float, float] | None  # the class that changed most, with its first and last share
+    change: Change | None  # from the first visit to the last
 
 
 class Places:
@@ -108,10 +116,7 @@ class Places:
         for row in rows:
             totals.update(row.shares or {})
         del totals[UNKNOWN_CLASS]
-        change = None
-        if totals and (before := found.first_shares) and last:
-            name = max(totals, key=lambda name: abs(last.get(name, 0) - before.get(name, 0)))
-            change = name, before.get(name, 0), last.get(name, 0)
+        change = largest_change(found.first_shares, last) if found.first_shares and last else None
         classes = [name for name, total in totals.most_common(MOST_COLUMNS) if total]
         is_trimmed = len(shown) < len(later)
         return View(
@@ -119,8 +124,16 @@ class Places:
         )
 
 
-def most_changed(views: list[View]) -> View | None:
-    def size(view: View) -> float:
-        return abs(view.change[2] - view.change[1]) if view.change else 0
+def largest_change(before: dict[str, float], after: dict[str, float]) -> Change | None:
+    """What a class only won from "unknown", or lost to it, may have been there all along."""
+    changes, known = [], before.get(UNKNOWN_CLASS, 0) - after.get(UNKNOWN_CLASS, 0)
+    for name in sorted((before.keys() | after.keys()) - {UNKNOWN_CLASS}):
+        first, last = before.get(name, 0), after.get(name, 0)
+        gain = last - first
+        sure = abs(gain) - (abs(known) if gain * known > 0 else 0)
+        changes += [Change(sure, name, first, last)] if sure >= LEAST_CHANGE else []
+    return max(changes, default=None)
 
-    return max((view for view in views if size(view) >= LEAST_CHANGE), key=size, default=None)
+
+def most_changed(views: list[View]) -> View | None:
+    return max((view for view in views if view.change), key=lambda view: view.change or (), default=None)

@@ -2,6 +2,8 @@
 
 import math
 from collections.abc import Iterator, Sequence
+from datetime import datetime
+from typing import NamedTuple
 
 import numpy as np
 
@@ -17,6 +19,15 @@ from store.store import Store
 from vision.arrays import Array
 
 WALKING_M_PER_S = 1.4
+
+
+class Candidate(NamedTuple):
+    """A frame that the page might pick as an example."""
+
+    key: str
+    shot: Shot
+    time: datetime | None
+    is_visit: bool
 
 
 class Trim:
@@ -47,6 +58,22 @@ class Trim:
 
     def hides(self, shot: Shot) -> bool:
         return shot["photo"] in self._photos or self.is_near(shot.get("position"))
+
+    def picked_from(self, candidates: Sequence[Candidate]) -> list[Candidate]:
+        """A device shoots from the moment that it is switched on, which is often indoors, and for any time.
+
+        So a photo that it took is fit only at a place, or with a fix that puts it well along a route.
+        """
+        keys = {each.key for each in candidates if "moment" in each.shot and not each.is_visit}
+        placed = (
+            point.key for route in self._routes if route.ends for point in route.points if point.position
+        )
+        unsure = keys.difference(placed) if keys and self._trim_m else set()
+        return [
+            each
+            for each in candidates
+            if "station" in each.shot or not (each.key in unsure or self.hides(each.shot))
+        ]
 
     def _unplaced_ends(self, route: Route) -> Iterator[str]:
         """The frames with no position that may be near an end, by their time or by the fixes around them."""

@@ -48,20 +48,21 @@ class Watch:
     def __init__(self, frames: Frames, station: Station) -> None:
         self._frames, self._station = frames, station
         self._track = track(frames.analyst, station["name"])
+        self._scene = self._track.main_scene(frames.fact_ids)
         self._tally = Tally(list(frames.classes.values()))
         self._stills, self._today, self._middays = Sample[Still](), list[Still](), list[Still]()
 
-    def add(self, frame: Frame) -> bool:
-        """Returns whether it is fit for summaries."""
+    def add(self, frame: Frame) -> tuple[bool, bool]:
+        """Returns whether it is fit for summaries, and whether its photo can be shown."""
         flags = frame.flags or self._track.flags_of(frame.fact.id)
         self._tally.add(clock_time(frame, self._station), frame.shares, flags)
-        if isinstance(still := still_of_station(frame, self._station, self._track), Still):
+        if isinstance(still := still_of_station(frame, self._station, self._track, self._scene), Still):
             self._stills.add(still)
             if still.time:
                 if (last := self._today and self._today[-1].time) and last.date() != still.time.date():
                     self._middays, self._today = self._middays + middays(self._today), []
                 self._today.append(still)
-        return not flags
+        return not flags, isinstance(still, Still)
 
     def season(self) -> Season:
         analyst, station, times = self._frames.analyst, self._station, sorted(self._tally.times)

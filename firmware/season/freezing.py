@@ -37,24 +37,24 @@ def references(timeline: Timeline) -> dict[str, list[Entry]]:
         entries = [each for each in map(timeline.keyed, chosen.value) if each and _has_photo(timeline, each)]
         if entries:
             return dict.fromkeys(classes, entries)
-    days: dict[date, list[Entry]] = defaultdict(list)
+    days: dict[str | None, dict[date, list[Entry]]] = defaultdict(lambda: defaultdict(list))  # by scene
     for entry in timeline if classes else ():
-        days[entry.time.date()].append(entry)
+        days[timeline.scene_of(entry)][entry.time.date()].append(entry)
 
     @cache
-    def middle(day: date) -> Entry | None:
+    def middle(scene: str | None, day: date) -> Entry | None:
         """The middle one of a day's clear frames has the highest sun, wherever the camera is."""
-        clear = [each for each in days[day] if timeline.is_clear(each)]
+        clear = [each for each in days[scene][day] if timeline.is_clear(each)]
         return clear[len(clear) // 2] if clear else None
 
     @cache
-    def around(taught: Entry | None) -> list[Entry]:
+    def around(scene: str | None, taught: Entry | None) -> list[Entry]:
         found = [taught] if taught and _has_photo(timeline, taught) and timeline.is_clear(taught) else []
-        order = sorted(days)
+        order = sorted(days[scene])
         if taught:  # earlier days first, as frames still to come must change nothing
             day = taught.time.date()
             order.sort(key=lambda each: (abs(each - day) > NEAR, each > day, abs(each - day)))
-        for entry in filter(None, map(middle, order)):
+        for entry in filter(None, (middle(scene, each) for each in order)):
             if len(found) == REFERENCE_DAYS or (
                 found and abs(entry.time.date() - found[0].time.date()) > NEAR
             ):
@@ -63,8 +63,16 @@ def references(timeline: Timeline) -> dict[str, list[Entry]]:
                 found.append(entry)
         return found
 
-    first = _first_taught(timeline) if days else {}
-    return {each: around(first.get(each)) for each in classes}
+    first, main = _first_taught(timeline) if days else {}, timeline.track.main_scene(timeline.by_id)
+    return {
+        each: [
+            entry
+            for scene in list(days)
+            if scene == main or (each, scene) in first
+            for entry in around(scene, first.get((each, scene)))
+        ]
+        for each in classes
+    }
 
 
 def _has_photo(timeline: Timeline, entry: Entry) -> bool:
@@ -72,10 +80,10 @@ def _has_photo(timeline: Timeline, entry: Entry) -> bool:
     return not is_pruned(facts, facts.index.fact(entry.id))
 
 
-def _first_taught(timeline: Timeline) -> dict[str, Entry]:
-    """For each class, the frame nearest in time to its first lesson of this season."""
+def _first_taught(timeline: Timeline) -> dict[tuple[str, str | None], Entry]:
+    """For each class and scene, the frame nearest in time to its first lesson there."""
     facts, entries = timeline.store.facts, list(timeline)
-    roll, first = Roll(facts, CLASS), dict[str, Entry]()
+    roll, first = Roll(facts, CLASS), dict[tuple[str, str | None], Entry]()
     for lesson in facts.all(LESSON):
         entry = timeline.keyed(lesson.key)
         if entry is None and (time := time_of(facts, lesson.value["shot"])):
@@ -83,8 +91,8 @@ def _first_taught(timeline: Timeline) -> dict[str, Entry]:
             if entries[0].clock <= clock <= entries[-1].clock + NEAR:
                 entry = min(entries, key=lambda each: abs(each.clock - clock))
         for each in filter(None, map(roll.current, lesson.value["classes"])):
-            if entry and (each not in first or entry.clock < first[each].clock):
-                first[each] = entry
+            if entry and entry.clock <= first.get(key := (each, timeline.scene_of(entry)), entry).clock:
+                first[key] = entry
     return first
 
 

@@ -44,6 +44,7 @@ class Green:
     time: datetime  # the station's standard time
     region: str  # its name
     rgb: tuple[float, float, float]
+    scene: str | None  # values of two scenes do not compare
     flags: list[str]  # with any, it stays out of summaries
 
     @property
@@ -64,7 +65,8 @@ def greenness(analyst: Analyst, station_name: str, track: shifts.Track | None = 
         for region in regions:
             if (rgb := colours.get(region.key)) and any(rgb):
                 exposure = [] if DIMMEST <= sum(rgb) <= BRIGHTEST else ["region too dark or bright"]
-                yield Green(frame, entry.time, region.name, (rgb[0], rgb[1], rgb[2]), flags + exposure)
+                colour, scene = (rgb[0], rgb[1], rgb[2]), timeline.scene_of(entry)
+                yield Green(frame, entry.time, region.name, colour, scene, flags + exposure)
 
 
 def kept_for(analyst: Analyst, station_name: str, track: shifts.Track | None = None) -> dict[str, Any]:
@@ -75,14 +77,17 @@ def kept_for(analyst: Analyst, station_name: str, track: shifts.Track | None = N
 
 
 def daily(greens: Iterable[Green]) -> dict[str, dict[date, float]]:
-    """For each region's name, the 90th percentile of each day's GCC, oldest first."""
-    values: dict[str, dict[date, list[float]]] = defaultdict(lambda: defaultdict(list))
+    """For each region's name, the 90th percentile of each day's GCC, oldest first.
+
+    Only in the scene where it has the most days: a step from one scene to another would pass for an autumn.
+    """
+    values: dict[tuple[str, str | None], dict[date, list[float]]] = defaultdict(lambda: defaultdict(list))
     for green in greens:
         if not green.flags:
-            values[green.region][green.time.date()].append(green.gcc)
+            values[green.region, green.scene][green.time.date()].append(green.gcc)
     return {
         name: {day: float(np.percentile(days[day], 90)) for day in sorted(days)}
-        for name, days in values.items()
+        for (name, _), days in sorted(values.items(), key=lambda item: len(item[1]))
     }
 
 

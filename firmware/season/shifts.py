@@ -3,6 +3,8 @@
 import logging
 import math
 from bisect import bisect_right
+from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property, lru_cache
@@ -26,8 +28,8 @@ log = logging.getLogger(__name__)
 class View:
     first: Fact
     time: datetime | None
-    # (3, 3), in shares of width and height, from the reference photo; None if it could not be registered
-    from_reference: Array | None
+    scene: str  # the same for views that can be laid on each other
+    from_reference: Array  # (3, 3), in shares of width and height, from the first photo of its scene
     moved_px: float | None  # from the view before, at 640x480; None if that could not be measured
     turned_deg: float | None  # from the view before, by the IMU
     is_drift: bool
@@ -58,7 +60,8 @@ class Track:
         return View(
             first,
             when(self.store, first),
-            np.array(aim["matrix"]) if aim["origin"] == settled[0]["first"] else None,
+            aim["origin"],
+            np.array(aim["matrix"]),
             moved_px if math.isfinite(moved_px) else None,
             turned_deg(self.store, fact(view["before"]).value, first.value) if view["before"] else None,
             view["is_drift"],
@@ -68,6 +71,13 @@ class Track:
         """Its place in `views`. A frame that came after this track was made counts to the last."""
         entry = self._entry(frame_id)
         return max(bisect_right(self._starts, entry["number"] if entry else self.course["count"]) - 1, 0)
+
+    def main_scene(self, frame_ids: Iterable[str]) -> str | None:
+        """That of most of these frames. It need not be the first: a camera is often tried out at home."""
+        scenes = Counter(view.scene for view in self.views)
+        if len(scenes) > 1:
+            scenes = Counter(self.views[self.view_of(each)].scene for each in frame_ids if self._entry(each))
+        return max(reversed(scenes), key=scenes.__getitem__, default=None)
 
     def flags_of(self, frame_id: str) -> list[str]:
         """The first frames after a move are strays until enough of them agree."""

@@ -1,15 +1,16 @@
 """A fixed camera's frames by its own clock, with the view of each."""
 
 from collections.abc import Iterator
-from datetime import datetime, timedelta, timezone
+from datetime import datetime
 from typing import NamedTuple
 
 import numpy as np
 
 from firmware.frames.selecting import when
+from firmware.frames.timekeeping import standard_time
 from firmware.season.shifts import Track
 from firmware.season.stations import frames_of, station_named
-from store.records import FRAME, Station
+from store.records import FRAME
 from store.store import Store
 from vision.arrays import Array
 
@@ -23,17 +24,6 @@ class Entry(NamedTuple):
     def clock(self) -> datetime:
         """Comparable whether or not a frame told its zone."""
         return self.time.replace(tzinfo=None)
-
-
-def standard_time(station: Station, time: datetime) -> datetime:
-    """In the station's zone, or failing that by its longitude, so that a day never ends in daylight."""
-    offset_h = station.get("utc_offset_h")
-    if offset_h is None and time.tzinfo and "position" in station:
-        offset_h = round((station["position"][1] + 180) % 360 / 15) - 12
-    if offset_h is None:
-        return time
-    zone = timezone(timedelta(hours=offset_h))
-    return time.astimezone(zone) if time.tzinfo else time.replace(tzinfo=zone)
 
 
 class Timeline:
@@ -74,9 +64,16 @@ class Timeline:
     def is_clear(self, entry: Entry) -> bool:
         return not self.track.flags_of(entry.id)
 
+    def scene_of(self, entry: Entry) -> str | None:
+        return self.track.views[entry.view].scene if self.track.views else None
+
     def move(self, source: int, target: int) -> Array | None:
         """From one view to another, in shares of the picture; None if nothing links them."""
         if source == target:
             return np.eye(3)
-        before, after = (self.track.views[each].from_reference for each in (source, target))
-        return None if before is None or after is None else after @ np.linalg.inv(before)
+        before, after = self.track.views[source], self.track.views[target]
+        return (
+            after.from_reference @ np.linalg.inv(before.from_reference)
+            if before.scene == after.scene
+            else None
+        )

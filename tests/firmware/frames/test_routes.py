@@ -1,5 +1,6 @@
 import math
 from dataclasses import replace
+from datetime import date
 
 import numpy as np
 import pytest
@@ -15,8 +16,9 @@ from firmware.folders import default_model_folder
 from firmware.frames.arrivals import Arrivals
 from firmware.frames.north import EARTH_RADIUS_M
 from firmware.frames.routes import routes
-from firmware.frames.selecting import Frames
-from firmware.report.privacy import Trim
+from firmware.frames.selecting import Frames, Selection
+from firmware.report.privacy import Candidate, Trim
+from firmware.season.stations import note_station
 from firmware.teaching import naming
 from firmware.teaching.roles import USUAL_NAMES
 from store.fact import Draft
@@ -129,6 +131,26 @@ def test_with_no_fix_a_frame_is_trimmed_by_its_time_or_the_fixes_around_it(ridde
     frames = ridden([(100 * row, each, {}) for row, each in enumerate(metres)])
     (trim := Trim(routes(frames), 200)).look_through(frames)
     assert [row for row, frame in enumerate(frames) if frame.fact.id not in trim.frame_ids] == [4, 5, 6, 7]
+
+
+def test_an_example_is_picked_only_where_it_is_known_to_be_away_from_the_door(ridden):
+    ride = [(60 * row, 150 * row, {}) for row in range(6)]
+    tried_out = [(1000, None, {}, {"boot": "b"}), (2000, 9000, {}, {"boot": "c"})]
+    with_no_gps = [(3000 + 100 * row, None, {}, {"boot": "d"}) for row in range(7)]
+    frames = ridden(ride + tried_out + with_no_gps)
+    every = [Candidate(each.fact.key, each.shot | {"photo": each.fact.key}, None, False) for each in frames]
+    trim = Trim(routes(frames), 200)
+    assert trim.picked_from(every) == every[2:4]
+    assert trim.picked_from([visit := every[7]._replace(is_visit=True)]) == [visit]
+    assert Trim(routes(frames), 0).picked_from(every) == every
+
+
+def test_a_fixed_cameras_days_are_its_own(ridden):
+    """The first frame is of 08:00 UTC, which is the evening before in Hawaii."""
+    frames = ridden([(t_s, None, {}, {"shot": {"station": "Oak"}}) for t_s in (0, 4 * 3600)])
+    note_station(frames.store, {"name": "Oak", "position": [19.7, -155.1], "utc_offset_h": -10})
+    (frame,) = Frames(frames.analyst, Selection(until=date(2027, 1, 14)), catch_up=False)
+    assert (frame.time.isoformat(), frame.position) == ("2027-01-14T22:00:00-10:00", (19.7, -155.1))
 
 
 def test_a_taught_handlebar_is_left_out_of_real_labels(lookback, field, tmp_path):

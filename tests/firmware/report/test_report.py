@@ -15,11 +15,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image
 
+from drivers.simulated import SITES, World
 from drivers.simulated.season import Autumn
 from firmware.cli import main
 from firmware.frames.trail import Point
 from firmware.report.cover import MOST_POINTS, binned
 from firmware.report.embedding import MOST_BYTES, embedded
+from firmware.report.places import largest_change
 from firmware.report.privacy import Trim
 from firmware.report.walks import drawn
 from firmware.teaching.teacher import Teacher
@@ -201,6 +203,46 @@ def test_a_timelapse_takes_its_days_its_rate_and_its_view(made, lookback):
     assert "needs 2 photos, and this has 1" in film("--since", "2026-10-15", exits=1)
     assert "either --place" in film("--view", "north", exits=2)
     assert STATION in film("--station", "elm", exits=1)
+
+
+def test_a_camera_that_was_tried_out_at_home_keeps_its_season(taught_store, lookback):
+    def run(*words):
+        done = CliRunner().invoke(main, list(map(str, ["--store", lookback.store, *words])))
+        assert done.exit_code == 0, done.output
+        return done.output
+
+    shutil.copytree(taught_store, lookback.store)
+    autumn, home = Autumn(foggy_share=0), World().render(SITES["White cottage"]).image.copy()
+    home[:160] = estate.MAGENTA
+    with Store(lookback.store) as store:
+        for day in range(3):
+            estate.add(store, home, autumn.start + timedelta(day, hours=12), station="oak")
+        estate.season(store, "oak", DAYS[:7], autumn=autumn)
+        stray = estate.add(store, home[:, ::-1], autumn.start + timedelta(38, hours=12), station="oak")
+    run("report", page := lookback.folder / "report.html")
+    assert "too far to measure" in words_in(page)
+    assert "Before and after</h3>" in words_in(page)
+    assert not has_a_marked_photo(page)
+    assert "Wrote 7 frames" in run("timelapse", lookback.folder / "film.mp4")
+    run("export", out := lookback.folder / "out")
+    frames, greens = (
+        csv.DictReader((out / name).read_text().splitlines()) for name in ("frames.csv", "greenness.csv")
+    )
+    assert {row["frame_id"]: row["flags"] for row in frames if row["flags"]} == {stray.key: "stray"}
+    assert sum(row["region"] == "tree" for row in greens) == 7
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "sure"),
+    [
+        ({"tree": 0.0, "unknown": 1.0}, {"tree": 0.3, "unknown": 0.7}, None),
+        ({"tree": 0.3, "unknown": 0.7}, {"tree": 0.0, "unknown": 1.0}, None),
+        ({"tree": 0.4, "sky": 0.1, "unknown": 0.5}, {"tree": 0.1, "sky": 0.3, "unknown": 0.6}, 0.2),
+    ],
+)
+def test_no_change_is_named_that_is_only_a_change_in_what_is_known(before, after, sure):
+    change = largest_change(before, after)
+    assert (change and round(change.sure, 6)) == sure
 
 
 def test_an_export_has_a_row_for_each_move_of_the_view(made):

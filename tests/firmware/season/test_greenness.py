@@ -3,7 +3,7 @@
 import json
 import shutil
 from contextlib import contextmanager
-from datetime import date, timedelta
+from datetime import date, datetime, timedelta
 
 import numpy as np
 import pytest
@@ -16,7 +16,7 @@ from firmware.analysis.engine import Engine
 from firmware.feedback import Feedback
 from firmware.folders import default_model_folder
 from firmware.frames.shots import image_of
-from firmware.season.greenness import daily, greenness, kept_for, transition
+from firmware.season.greenness import Green, daily, greenness, kept_for, transition
 from firmware.season.regions import draw_region, needed_photos, regions
 from firmware.season.shifts import track
 from firmware.season.stations import frames_of, note_station
@@ -186,3 +186,16 @@ def test_a_date_is_right_or_unknown(seed):
     assert transition(curve(rng, days, half_way, 100, change=0.4)) is None
     for seen in (days < half_way + pace, days > half_way - pace, abs(days - half_way) > 6):
         assert transition(curve(rng, days[seen], half_way, pace)) is None
+
+
+def test_a_step_from_one_scene_to_another_is_no_autumn():
+    def days(scenes):
+        colours = [(100, 150, 100)] * 25 + [(100, 110, 100)] * 20
+        times = (datetime(2026, 6, 1) + timedelta(day) for day in range(45))
+        return daily(
+            Green(None, time, "tree", *rest, []) for time, *rest in zip(times, colours, scenes, strict=True)
+        )["tree"]
+
+    assert transition(days("a" * 45))
+    assert len(days("a" * 25 + "b" * 20)) == 25
+    assert transition(days("a" * 25 + "b" * 20)) is None

@@ -161,7 +161,7 @@ def test_a_camera_turned_under_snow_is_noticed_at_the_thaw(camera):
     camera.shoot(photo(), 3)
     snowy, bare = (camera.shoot(photo(world=each), 3, hours=12) for each in (SNOWED, THERE))
     track = camera.track()
-    assert [view.from_reference is None for view in track.views] == [False, True]
+    assert len({view.scene for view in track.views}) == len(track.views) == 2
     assert track.flags_of(bare[-1].id) == []
     assert all(track.flags_of(each.id) or track.view_of(each.id) for each in snowy)
 
@@ -204,8 +204,9 @@ def test_a_turn_holds_over_a_blank_sky_whatever_the_lens(hfov_deg, zoom):
 def test_a_camera_that_looks_elsewhere_for_a_day_is_lost_until_it_looks_back(camera):
     camera.shoot(photo(), 3)
     away, back = camera.shoot(photo(world=THERE), 4, hours=12), camera.shoot(photo(20), 3)
-    _, lost, found = camera.track().views
-    assert (lost.first, lost.from_reference, lost.moved_px, found.first) == (away[0], None, None, back[0])
+    first, lost, found = camera.track().views
+    assert (lost.first, lost.moved_px, found.first) == (away[0], None, back[0])
+    assert lost.scene != first.scene == found.scene
     assert apart_px(found.from_reference, aimed(20)) < 0.3
 
 
