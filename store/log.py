@@ -55,10 +55,10 @@ class Log:
                     yield damage, start + len(line)
                 start += len(line)
 
-    def read_to(self, end: int) -> Iterator[Fact | DamageError]:
+    def read_to(self, end: int, start: int = 0) -> Iterator[Fact | DamageError]:
         """The lines up to a point that the log is known to have reached."""
-        reached = 0
-        for line, offset in self.read():
+        reached = start
+        for line, offset in self.read(start):
             if offset > end:
                 break
             reached = offset

@@ -103,7 +103,7 @@ def _copy_bundle(
 ) -> None:
     """`failures` is how many there were before this copy."""
     check()
-    write_bundle(store, own / BUNDLE, feedback, frames=True)
+    write_bundle(store, own / BUNDLE, feedback, frames=True, start=progress.bundled_bytes)
     check()
     if feedback.failures == failures:
         progress.keep()

@@ -28,24 +28,27 @@ TEACHING = (
 )
 
 
-def write_bundle(store: Store, target: Path, feedback: Feedback, frames: bool) -> Counter[str]:
+def write_bundle(
+    store: Store, target: Path, feedback: Feedback, frames: bool, start: int = 0
+) -> Counter[str]:
     """One file if `target` ends in .lookback; otherwise a folder, which is brought up to date.
 
+    `start` is a point in the log up to which the folder is known to hold every fact and photo.
     Returns how many of "photo" and of "fact" were written.
     """
     drive = drive_for(store, target)
     end = store.facts.index.summary().log_bytes  # what a running daemon adds from here on waits for next time
     if frames:
-        photos = {photo for fact in _logged(store, end, feedback) for photo in photos_in(fact)}
+        photos = {photo for fact in _logged(store, start, end, feedback) for photo in photos_in(fact)}
         photos -= unneeded(store.facts, deleted_photos(store.facts))
-        facts: Iterable[Fact] = _logged(store, end, None)
+        facts: Iterable[Fact] = _logged(store, start, end, None)
     else:
         facts = _teaching(store, feedback)
         photos = {photo for fact in facts for photo in photos_in(fact)}
     with drive.watched():
         if target.suffix.lower() == SUFFIX:
             return _write_file(store, target, sorted(photos), facts, feedback)
-        return _write_folder(store, drive, sorted(photos), facts, feedback)
+        return _write_folder(store, drive, sorted(photos), facts, feedback, all_new=start > 0)
 
 
 def drive_for(store: Store, target: Path) -> Drive:
@@ -58,8 +61,8 @@ def _line(fact: Fact) -> bytes:
     return replace(fact, merged=False).encode() + b"\n"
 
 
-def _logged(store: Store, end: int, feedback: Feedback | None) -> Iterator[Fact]:
-    for line in store.facts.log.read_to(end):
+def _logged(store: Store, start: int, end: int, feedback: Feedback | None) -> Iterator[Fact]:
+    for line in store.facts.log.read_to(end, start):
         if isinstance(line, Fact):
             yield line
         elif feedback:
@@ -112,11 +115,12 @@ def _write_file(
 
 
 def _write_folder(
-    store: Store, drive: Drive, photos: list[str], facts: Iterable[Fact], feedback: Feedback
+    store: Store, drive: Drive, photos: list[str], facts: Iterable[Fact], feedback: Feedback, all_new: bool
 ) -> Counter[str]:
     """Each file is written once, whole, under its own name, so several devices can share a folder."""
     target, written = drive.folder, Counter[str]()
-    there = {fact.id for fact in _claimed(target).facts(lambda damage: feedback.warn(str(damage)))}
+    held = () if all_new else _claimed(target).facts(lambda damage: feedback.warn(str(damage)))
+    there = {fact.id for fact in held}
     with copying_into(drive) as copier:
         for photo in feedback.progress(photos, "Copying"):
             with feedback.one_file():
