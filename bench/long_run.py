@@ -2,6 +2,7 @@
 
     python bench/long_run.py STORE [--frames 17500] [--untaught]
 
+Rendering a frame is the peer: it costs the same throughout, so a busy machine cannot pass for a trend.
 It leaves the store for `bench/season_results.py`.
 """
 
@@ -42,13 +43,22 @@ def teach(store: Path, folder: Path) -> None:
 
 def run(store: Store, frames: int) -> None:
     clock = SteppedClock(AUTUMN.start.timestamp(), "season")
-    camera = ReplayedCamera(lambda name: AUTUMN.jpeg(datetime.fromisoformat(name)))
+    rendering_s = 0.0
+
+    def render(name: str) -> bytes:
+        nonlocal rendering_s
+        start_s, jpeg = time.thread_time(), AUTUMN.jpeg(datetime.fromisoformat(name))
+        rendering_s += time.thread_time() - start_s
+        return jpeg
+
+    camera = ReplayedCamera(render)
     daemon = Daemon(analyst_of(store), Rig(clock, camera, None, 62.0, None))
     daemon.capture.extra = {"station": STATION}
     note_station(store, {"name": STATION, "position": list(POSITION), "utc_offset_h": -5.0})
     results, process = daemon.analyst.engine.results, psutil.Process()
 
     def schedule() -> Iterator[float]:
+        nonlocal rendering_s
         before_s = time.process_time()
         for number, when in enumerate(AUTUMN.times(DAYS, frames // DAYS), 1):
             camera.cue(at_s := (when - AUTUMN.start).total_seconds(), when.isoformat())
@@ -56,17 +66,18 @@ def run(store: Store, frames: int) -> None:
             while number % MOST_AHEAD == 0 and results.stale_parts(daemon.capture.latest, results.stamps()):
                 time.sleep(0.02)
             if number % (frames // READINGS) == 0:
-                spent_ms, before_s = 1000 * (time.process_time() - before_s), time.process_time()
+                spent_s, before_s = time.process_time() - before_s - rendering_s, time.process_time()
+                ratio, rendering_s = spent_s / rendering_s, 0.0
                 memory = process.memory_info()
                 kept = sum(path.stat().st_blocks * 512 for path in store.folder.glob("*/data.mdb"))
                 own_mb = (memory.rss - memory.shared) / 2**20
                 print(
-                    f"| {number} | {spent_ms * READINGS / frames:.1f} | {own_mb:.0f} "
+                    f"| {number} | {1000 * spent_s * READINGS / frames:.1f} | {ratio:.2f} | {own_mb:.0f} "
                     f"| {memory.rss / 2**20:.0f} | {process.num_fds()} | {kept / number:.0f} |",
                     flush=True,
                 )
 
-    print("| Frames | CPU ms a frame | Own MB | With mapped files | Descriptors | Database bytes a frame |")
+    print("| Frames | CPU ms each | Renderings | Own MB | With mapped | Descriptors | Database bytes each |")
     daemon.run(on_schedule(schedule()))
 
 
