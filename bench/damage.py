@@ -13,11 +13,11 @@ from collections import Counter
 from collections.abc import Callable
 from pathlib import Path
 
-from store.check import find_damage
 from store.examining import examine
 from store.fact import Draft
 from store.repair import repair
 from store.store import MARKER, Store
+from tests.checking import find_damage
 
 PAGE_BYTES = 4096
 FILES = "index/data.mdb", "derived/data.mdb", "facts.log", MARKER

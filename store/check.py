@@ -13,15 +13,7 @@ from store.facts import FACTS_PER_TRANSACTION, Facts
 from store.index import Index
 from store.needs import deleted_photos, unneeded
 from store.records import photos_in
-from store.store import Store
 from store.tables import Tables
-
-
-def find_damage(store: Store) -> Iterator[str]:
-    """A line for each fault. Derived data is left out: a damaged value is made again when it is read."""
-    photos: set[str] = set()
-    yield from fact_damage(store.facts, photos)
-    yield from photo_damage(store.facts, photos)
 
 
 def fact_damage(facts: Facts, photos: set[str]) -> Iterator[str]:

@@ -24,6 +24,11 @@ class Batch:
             self.store()
         return self._store.facts.get(FRAME, key)
 
+    def knows(self, key_start: str) -> bool:
+        """Whether a frame's key starts so, as if all were stored already."""
+        is_waiting = any(key.startswith(key_start) for key in self._waiting)
+        return is_waiting or bool(self._store.facts.index.key_from(FRAME, key_start))
+
     def add(self, key: str, photo: Photo, shot: Shot | None) -> None:
         """With no shot, the frame stays as it is, and its photo is mended if need be."""
         self._waiting[key] = photo, shot

@@ -162,7 +162,7 @@ class Importer:
         if self._is_repeat("frame", photo, path, None):
             return
         facts = self._store.facts
-        if photo.copy_of and facts.index.key_from(FRAME, photo.copy_of):
+        if photo.copy_of and self._batch.knows(photo.copy_of):
             self.imported.count("frame", False)
             return
         standing = self._batch.standing(photo.digest)

@@ -22,12 +22,12 @@ from firmware.frames.selecting import Frames
 from firmware.teaching.importing import import_paths
 from firmware.teaching.teacher import Teacher
 from firmware.upkeep.merging import merge
-from store.check import find_damage
 from store.fact import Draft, Fact
 from store.facts import Facts
 from store.records import FRAME, LESSON, content_of
 from store.store import Store
 from store.tables import TABLES
+from tests.checking import find_damage
 
 FORMAT_1 = Path(__file__).with_name("format1")  # never made again: later releases must read it as it is
 

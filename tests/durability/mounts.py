@@ -32,12 +32,12 @@ from firmware.settings import Settings
 from firmware.upkeep.backups import back_up
 from firmware.upkeep.bundling import write_bundle
 from firmware.upkeep.merging import merge
-from store.check import find_damage
 from store.errors import LookbackError
 from store.examining import examine
 from store.fact import Draft
 from store.records import FRAME
 from store.store import Store
+from tests.checking import find_damage
 from tests.durability import jobs
 from tests.waiting import until
 

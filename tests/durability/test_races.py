@@ -1,5 +1,6 @@
 """A batch waits before it is committed. What can happen meanwhile?"""
 
+import hashlib
 import os
 from pathlib import Path
 
@@ -11,11 +12,13 @@ from firmware.teaching.importing import import_paths
 from firmware.teaching.teacher import Teacher
 from firmware.upkeep import deleting
 from firmware.upkeep.merging import merge
-from store.check import find_damage
 from store.errors import DamageError, LookbackError
 from store.fact import Draft, Fact
+from store.formats.geotag import Geotag
+from store.formats.jpeg import with_exif
 from store.records import FRAME, VIEW
 from store.store import Store
+from tests.checking import find_damage
 from tests.durability.jobs import write_photos
 
 
@@ -78,6 +81,13 @@ def test_purge_sees_a_view_that_a_dead_writer_logged_and_did_not_index(store, ph
     view = Fact(Fact.make_id(9, "dead"), VIEW, frame.value["photo"], {"place": "p", "shots": [frame.value]})
     store.facts.log.append([view], store.facts.log.size())
     assert deleting.purge(store).photos == 0 and not list(find_damage(store))
+
+
+def test_an_exported_copy_of_a_frame_that_still_waits_is_no_second_frame(store, photos):
+    jpeg = (photos / "0.jpg").read_bytes()
+    tag = Geotag(None, None, None, None, hashlib.sha256(jpeg).hexdigest())
+    (photos / "copy.jpg").write_bytes(with_exif(jpeg, tag.written_into, "copy"))
+    assert import_paths(store, [photos], Feedback()).counts["frame"] == store.facts.count(FRAME) == 4
 
 
 def test_a_batch_that_fails_is_not_blamed_on_its_last_file(store, photos, monkeypatch):

@@ -9,7 +9,6 @@ from firmware.feedback import Feedback
 from firmware.upkeep import deleting
 from firmware.upkeep.merging import merge
 from store import tables
-from store.check import find_damage
 from store.checksum import digest
 from store.errors import DamageError, LookbackError
 from store.fact import Draft
@@ -18,6 +17,7 @@ from store.repair import repair
 from store.store import Store
 from store.using import using
 from store.vetting import SHAPES
+from tests.checking import find_damage
 from tests.durability.jobs import FORMAT_1, index_with
 
 OTHER_LAYOUTS = {

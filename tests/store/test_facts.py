@@ -5,7 +5,6 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from store.check import find_damage
 from store.errors import DamageError, LookbackError
 from store.fact import UNDO, Draft, Fact
 from store.facts import Action
@@ -13,6 +12,7 @@ from store.index import Index
 from store.register import Register
 from store.store import MARKER, Store
 from store.tables import Tables
+from tests.checking import find_damage
 
 
 def standing(store, kind="note"):

@@ -26,9 +26,9 @@ from firmware.folders import default_model_folder
 from firmware.frames.shots import pose_of
 from firmware.frames.timekeeping import mended, note_time
 from firmware.settings import Settings
-from store.check import find_damage
 from store.records import FRAME, Moment
 from store.store import Store
+from tests.checking import find_damage
 from tests.waiting import until
 
 

@@ -17,12 +17,12 @@ from firmware.teaching.teacher import Teacher, named_annotation
 from firmware.upkeep import deleting
 from firmware.upkeep.bundling import write_bundle
 from firmware.upkeep.merging import merge
-from store.check import find_damage
 from store.errors import BadFileError, LookbackError
 from store.fact import Draft, Fact
 from store.records import CLASS, FRAME, LESSON, PLACE, VIEW, VISIT
 from store.register import Register
 from store.store import Store
+from tests.checking import find_damage
 
 
 @pytest.fixture

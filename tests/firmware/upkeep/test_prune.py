@@ -26,13 +26,13 @@ from firmware.upkeep import deleting, pruning
 from firmware.upkeep.bundling import write_bundle
 from firmware.upkeep.merging import merge
 from firmware.upkeep.revisions import at_revision, revision_of, revisions
-from store.check import find_damage
 from store.errors import DamageError, LookbackError
 from store.fact import Draft
 from store.facts import Action
 from store.records import CLASS, FRAME, LESSON, PLACE, fate_of
 from store.register import Register
 from store.store import Store
+from tests.checking import find_damage
 
 ALL = pruning.Rule(before=date(2027, 1, 1))
 
