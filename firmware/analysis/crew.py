@@ -30,7 +30,8 @@ def each(
 ) -> Iterator[tuple[T, R]]:
     """As `Feedback.each`. `work` and its results must pickle."""
     engine = analyst.engine
-    if engine.feedback.cores == 1 or len(items) < FEWEST_ITEMS:
+    # Of a read-only store, each process would make its own copy.
+    if engine.feedback.cores == 1 or len(items) < FEWEST_ITEMS or engine.store.facts.is_read_only:
         yield from engine.feedback.each(partial(work, analyst), items, doing)
         return
     engine.provide_model()
