@@ -21,7 +21,7 @@ SHIFT_COLUMNS = (
 )
 GREENNESS_COLUMNS = (
     *("station", "region", "frame_id", "time", "local_time"),
-    *("gcc", "rcc", "r_mean", "g_mean", "b_mean", "flags"),
+    *("gcc", "rcc", "r_mean", "g_mean", "b_mean", "flags", "scene"),
 )
 
 
@@ -46,6 +46,7 @@ def _shift_rows(frames: Frames, tracks: dict[str, Track]) -> Iterator[Row]:
 
 def _greenness_rows(frames: Frames, tracks: dict[str, Track]) -> Iterator[Row]:
     for station, found in tracks.items():
+        scenes = list(dict.fromkeys(view.scene for view in found.views))
         for green in greenness(frames.analyst, station, found):
             if green.frame.id in frames.ids:
                 colour = round(green.gcc, 5), round(green.rcc, 5), *(round(mean, 2) for mean in green.rgb)
@@ -56,4 +57,5 @@ def _greenness_rows(frames: Frames, tracks: dict[str, Track]) -> Iterator[Row]:
                     *time_cells(green.time),
                     *colour,
                     "; ".join(green.flags),
+                    scenes.index(green.scene) + 1 if green.scene else None,
                 ]

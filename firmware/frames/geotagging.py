@@ -94,9 +94,16 @@ def _wrong_clock(
         )
         raise LookbackError("the offset fits more than one clock. Say which was wrong:" + "".join(choices))
     if not fitting:
+        taken = (each.value["taken"] for each in clocks.get(IMPORTED, ()) if "taken" in each.value)
+        lacks_zone = not zone and any(not datetime.fromisoformat(each).tzinfo for each in taken)
         raise LookbackError(
             f"that offset puts no frame on the track, which runs {span(track)}. It is added to the camera's "
             "time, and never to one that a GPS, the network or a person gave"
+            + (
+                ". Photos that name no time zone count as UTC, unless you give --time-zone too"
+                if lacks_zone
+                else ""
+            )
         )
     return next(iter(fitting))
 

@@ -15,6 +15,7 @@ from firmware.frames.shots import image_of
 from firmware.frames.timekeeping import time_of
 from firmware.season.stencils import moved, to_png
 from firmware.season.timeline import Entry, Timeline
+from firmware.season.transitions import FEWEST_DAYS
 from store.checksum import digest
 from store.needs import is_pruned
 from store.records import CLASS, FREEZE, LESSON, content_of, station_key
@@ -68,7 +69,7 @@ def references(timeline: Timeline) -> dict[str, list[Entry]]:
         each: [
             entry
             for scene in list(days)
-            if scene == main or (each, scene) in first
+            if scene == main or len(days[scene]) >= FEWEST_DAYS or (each, scene) in first
             for entry in around(scene, first.get((each, scene)))
         ]
         for each in classes

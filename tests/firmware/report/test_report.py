@@ -229,7 +229,7 @@ def test_a_camera_that_was_tried_out_at_home_keeps_its_season(taught_store, look
         csv.DictReader((out / name).read_text().splitlines()) for name in ("frames.csv", "greenness.csv")
     )
     assert {row["frame_id"]: row["flags"] for row in frames if row["flags"]} == {stray.key: "stray"}
-    assert sum(row["region"] == "tree" for row in greens) == 7
+    assert [row["scene"] for row in greens if row["region"] == "tree"] == ["2"] * 7
 
 
 @pytest.mark.parametrize(

@@ -11,10 +11,14 @@ from firmware.analysis.analyst import Analyst
 from firmware.analysis.engine import Engine
 from firmware.feedback import Feedback
 from firmware.season import ledger, shifts
+from firmware.season.freezing import references
 from firmware.season.measuring import Measurer
+from firmware.season.stations import note_station
+from firmware.season.timeline import Timeline
+from firmware.teaching import naming
 from firmware.upkeep.deleting import purge
 from store.fact import Draft
-from store.records import CLOCK, DELETION, FRAME, PRUNED
+from store.records import CLASS, CLOCK, DELETION, FRAME, PRUNED
 from store.store import Store
 from vision.alignment import moved
 from vision.fixed_view import apart_px
@@ -225,6 +229,18 @@ def test_a_frame_from_before_the_camera_was_put_up_is_not_the_reference(camera):
     (early,), later = camera.shoot(photo(world=THERE)), camera.shoot(photo(), 3)
     track = camera.track()
     assert (track.reference, len(track.views), track.flags_of(early.id)) == (later[0], 1, ["stray"])
+
+
+@pytest.mark.parametrize(("days", "scenes"), [(14, 1), (15, 2)])
+def test_regions_are_frozen_in_the_main_scene_and_in_any_that_lasted(camera, days, scenes):
+    camera.shoot(photo(), days, hours=24)
+    later = camera.shoot(photo(world=THERE), 20, hours=12)
+    note_station(camera.store, {"name": "oak"})
+    naming.add(camera.store.facts, CLASS, ["tree"])
+    timeline = Timeline(camera.store, "oak", camera.track())
+    (chosen,) = references(timeline).values()
+    assert len(chosen) == 5 * scenes
+    assert {each.id for each in chosen[-5:]} < {each.id for each in later}
 
 
 def test_a_new_frame_costs_that_frame_alone(camera, monkeypatch):
