@@ -108,6 +108,7 @@ class Shot(TypedDict):
     calibration: NotRequired[str]
     attitude: NotRequired[Attitude]
     accuracy_m: NotRequired[float]  # of `position`
+    utc_offset_h: NotRequired[float]  # of the wall clock, if the settings name a time zone
     # Imported:
     original: NotRequired[str]  # the digest of the user's file, if that was not a JPEG
     pose: NotRequired[dict[str, float]]

@@ -3,6 +3,7 @@
 from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
+from datetime import datetime, timedelta
 from threading import Event
 
 from drivers.devices import Exposure, Fix, Pixels, Rig
@@ -105,6 +106,10 @@ class Device:
             self._facts.commit([draft])
         if attitude := self._attitude_at(exposure.monotonic_s):
             shot["attitude"] = attitude
+        if (zone := self._site.zone) and (
+            offset := datetime.fromtimestamp(moment["utc_s"], zone).utcoffset()
+        ):
+            shot["utc_offset_h"] = offset / timedelta(hours=1)
         if exposure.position:
             shot["position"] = list(exposure.position)
         elif fix := self.fix(exposure.monotonic_s):

@@ -86,6 +86,8 @@ class Times:
         time = datetime.fromtimestamp(round(moment["utc_s"], 3), UTC)
         if "station" in shot:
             time = standard_time(self.station(shot["station"]), time)
+        elif "utc_offset_h" in shot:
+            time = time.astimezone(timezone(timedelta(hours=shot["utc_offset_h"])))
         return time, not moment["trusted"]
 
     def station(self, name: str) -> Station:

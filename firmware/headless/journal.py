@@ -54,7 +54,7 @@ class Journal:
             moment = mended(self._facts, shot["moment"])
             if place != self._place or (self._has_left and moment["monotonic_s"] - self._seen_s > AWAY_S):
                 # Analysis may be far behind, so the journal's own time will not do.
-                when = f"{time_of(self._facts, shot):%Y-%m-%d %H:%M:%S} UTC"
+                when = f"{time_of(self._facts, shot):%Y-%m-%d %H:%M:%S %Z}"
                 name = Register(self._facts, PLACE).name(place)
                 log.info('Arrived at "%s" at %s%s', name, when, "" if moment["trusted"] else " (doubtful)")
             self._place, self._seen_s = place, moment["monotonic_s"]

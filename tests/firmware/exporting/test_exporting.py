@@ -219,3 +219,15 @@ def test_canopeo_follows_its_rule():
     with np.errstate(all="ignore"):
         wanted = (red / green < 0.95) & (blue / green < 0.95) & (2 * green - red - blue > 20)
     assert green_cover(image) == wanted.mean()
+
+
+def test_an_evening_walk_is_of_its_own_day(lookback):
+    (folder := lookback.folder / "walk").mkdir()
+    Image.new("RGB", (64, 48)).save(folder / "a.jpg")
+    (folder / "frames.csv").write_text("t,file\n0,a.jpg")
+    about = {"hfov_deg": 60, "camera_from_imu": np.eye(3).tolist(), "start": "2026-06-22T01:00:00Z"}
+    (folder / "recording.json").write_text(json.dumps(about))
+    (settings := lookback.folder / "settings.toml").write_text('site.time_zone = "America/Santiago"')
+    lookback("--settings", settings, "run", "--replay", folder)
+    (row,) = lookback.export("--until", "2026-06-21")
+    assert row["time"] == "2026-06-21T21:00:00.000-04:00"
