@@ -134,8 +134,13 @@ def season(name: str, made: list[Made]) -> list[float]:
         knocks = {number for number, each in enumerate(made) if each.weather == "knock"}
         clear = {number for number, each in enumerate(made) if each.weather == "clear"} | knocks
         kept = {number for number, each in enumerate(ids) if not found.flags_of(each)}
-        aims = {number: found.views[found.view_of(ids[number])].from_reference for number in kept & clear}
-        errors_px = [np.inf if aim is None else apart_px(aim, made[n].truth) for n, aim in aims.items()]
+        aims = {number: found.views[found.view_of(ids[number])] for number in kept & clear}
+        errors_px = [
+            apart_px(view.from_reference, made[number].truth)
+            if view.scene == found.views[0].scene
+            else np.inf
+            for number, view in aims.items()
+        ]
         moves = {ids.index(view.first.id) for view in found.views[1:] if not view.is_drift}
         print(
             f"{name}: knocks dated {len(moves & knocks)}/3, false {len(moves - knocks)};",

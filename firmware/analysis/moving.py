@@ -1,15 +1,10 @@
 """Which classes are no landmarks: sky, and whatever the user marks as moving."""
 
-from store.fact import Draft
-from store.facts import Action, Facts
+from store.facts import Facts
 from store.records import CLASS, MOVING
 from store.register import Roll, id_for
 
 SKY = id_for(CLASS, "sky")  # clouds move
-
-
-def mark(facts: Facts, class_ids: list[str], moving: bool) -> None:
-    facts.commit([Draft(MOVING, each, moving) for each in class_ids], Action())
 
 
 def moving_classes(facts: Facts) -> set[str]:

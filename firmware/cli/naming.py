@@ -7,7 +7,7 @@ import click
 from firmware.cli.session import Session, json_option
 from firmware.teaching import undoing
 from store.names import counted
-from store.records import CLASS, LESSON, PLACE, Site
+from store.records import CLASS, LESSON, MOVING, PLACE, Site
 from store.register import Register
 
 
@@ -117,13 +117,14 @@ def moving(session: Session, names: tuple[str, ...], fixed: bool) -> None:
     Example:
       lookback classes moving car sheep
     """
-    from firmware.analysis.moving import mark, moving_classes
+    from firmware.analysis.moving import moving_classes
     from firmware.teaching.naming import existing
+    from firmware.teaching.roles import mark
 
     facts = session.store.facts
     register = Register(facts, CLASS)
     if names:
-        mark(facts, [existing(register, name) for name in names], not fixed)
+        mark(facts, MOVING, [existing(register, name) for name in names], not fixed)
     marked = moving_classes(facts)
     click.echo(
         f"Moving: {', '.join(name for key, name in register.live().items() if key in marked) or 'nothing'}."

@@ -71,11 +71,6 @@ def _stamp(engine: Engine, selection: Selection, extras: Extras) -> str:
     return digest(version("lookback"), known, repr(selection), repr(extras))
 
 
-def write_export(frames: Frames, path: Path, extras: Extras) -> None:
-    with exporting_to(path, frames.store, frames.analyst.engine.feedback, is_own=False) as folder:
-        _write(frames, folder, extras)
-
-
 def _write(frames: Frames, folder: Folder, extras: Extras) -> None:
     routes, arrivals = Routes(frames.store.facts), Arrivals()
     tracks = {}

@@ -44,11 +44,6 @@ class Track:
         self._entry = lru_cache(1)(ledger.entry)  # callers ask several things of a frame in a row
 
     @cached_property
-    def reference(self) -> Fact | None:
-        """The first clear frame, unless it showed something else than those after it."""
-        return self.view(0).first if self._starts else None
-
-    @cached_property
     def views(self) -> list[View]:
         """Oldest first; none while there is no clear frame."""
         return [self.view(number) for number in range(len(self._starts))]

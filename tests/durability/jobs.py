@@ -16,9 +16,9 @@ from firmware.analysis.analyst import Analyst
 from firmware.analysis.engine import Engine
 from firmware.daemon.replaying import replay
 from firmware.daemon.running import Daemon
-from firmware.exporting import Extras, write_export
+from firmware.exporting import Extras, bring_up_to_date
 from firmware.feedback import Feedback
-from firmware.frames.selecting import Frames
+from firmware.frames.selecting import EVERYTHING
 from firmware.teaching.importing import import_paths
 from firmware.teaching.teacher import Teacher
 from firmware.upkeep.merging import merge
@@ -119,7 +119,7 @@ def _merge(store, inputs, feedback):
 
 
 def _export(store, inputs, feedback):
-    write_export(Frames(analyst(store, feedback)), store.folder.with_name("out"), Extras(photos=True))
+    bring_up_to_date(analyst(store, feedback), EVERYTHING, store.folder.with_name("out"), Extras(photos=True))
 
 
 JOBS = {"capture": _capture, "teaching": _teach, "import": _import, "merge": _merge, "export": _export}

@@ -25,9 +25,9 @@ from drivers.devices import Exposure, Rig
 from firmware.cli import main
 from firmware.daemon.running import Daemon, every, on_schedule
 from firmware.daemon.space import is_full
-from firmware.exporting import Extras, write_export
+from firmware.exporting import Extras, bring_up_to_date
 from firmware.feedback import Feedback
-from firmware.frames.selecting import Frames
+from firmware.frames.selecting import EVERYTHING
 from firmware.settings import Settings
 from firmware.upkeep.backups import back_up
 from firmware.upkeep.bundling import write_bundle
@@ -152,7 +152,7 @@ def read_only(inputs, card):
     lookback(out / "restored", "restore", out / "backup")
     assert (out / "restored/facts.log").read_bytes() == (store / "facts.log").read_bytes()
     with Store(store) as opened:
-        write_export(Frames(jobs.analyst(opened, Feedback())), out / "export", Extras(photos=True))
+        bring_up_to_date(jobs.analyst(opened, Feedback()), EVERYTHING, out / "export", Extras(photos=True))
     assert len(list(out.glob("export/**/*.jpg"))) == 3
     lookback(store, "bundle", out / "bundle")
     for name, source in (("a", store), ("b", out / "bundle")):

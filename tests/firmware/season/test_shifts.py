@@ -20,8 +20,8 @@ from firmware.upkeep.deleting import purge
 from store.fact import Draft
 from store.records import CLASS, CLOCK, DELETION, FRAME, PRUNED
 from store.store import Store
-from vision.alignment import moved
 from vision.fixed_view import apart_px
+from vision.flow import moved
 from vision.turn_fit import fitted
 
 START = datetime(2026, 4, 1, tzinfo=UTC)
@@ -109,7 +109,7 @@ def test_a_move_is_measured_dated_and_logged_once(camera, caplog, right_px, roll
     camera.track()
     track = camera.track()
     _, view = track.views
-    assert (track.reference, view.first, view.is_drift) == (before[0], after[0], False)
+    assert (track.views[0].first, view.first, view.is_drift) == (before[0], after[0], False)
     assert apart_px(view.from_reference, aimed(right_px, roll_deg)) < 0.3
     assert view.moved_px == pytest.approx(apart_px(np.eye(3), aimed(right_px, roll_deg)), abs=0.3)
     assert [(track.view_of(each.id), track.flags_of(each.id)) for each in (before[-1], after[0])] == [
@@ -228,7 +228,7 @@ def test_the_imu_tells_a_turn_from_a_view_changed_past_knowing(camera, heading_d
 def test_a_frame_from_before_the_camera_was_put_up_is_not_the_reference(camera):
     (early,), later = camera.shoot(photo(world=THERE)), camera.shoot(photo(), 3)
     track = camera.track()
-    assert (track.reference, len(track.views), track.flags_of(early.id)) == (later[0], 1, ["stray"])
+    assert (track.views[0].first, len(track.views), track.flags_of(early.id)) == (later[0], 1, ["stray"])
 
 
 @pytest.mark.parametrize(("days", "scenes"), [(14, 1), (15, 2)])
