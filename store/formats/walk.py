@@ -49,6 +49,10 @@ def walk(paths: Iterable[Path]) -> Iterator[Folder | BadFileError]:
                 path.stat()
                 if path.is_dir():
                     yield from _walk_tree(path)
+                elif is_fenced() and _is_bundled(path):  # an inbox names each of its files
+                    raise BadFileError(
+                        path, "is part of a backup or a bundle; `lookback merge` takes that in"
+                    )
                 elif not is_litter(path.name):
                     named.setdefault(path.parent, set()).add(path)
         except BadFileError as error:
@@ -59,6 +63,10 @@ def walk(paths: Iterable[Path]) -> Iterator[Folder | BadFileError]:
         except BadFileError:  # a folder may let its files be read, yet not listed
             beside = []
         yield Folder(folder, top_of(folder), sorted({*beside, *files}), files)
+
+
+def _is_bundled(path: Path) -> bool:
+    return any(os.path.lexists(folder / BUNDLE_MARKER) for folder in path.parents[:3])  # photos/ab/NAME
 
 
 def _walk_tree(top: Path) -> Iterator[Folder | BadFileError]:

@@ -4,8 +4,10 @@ from pathlib import Path, PurePath
 import numpy as np
 import pytest
 
+from firmware.inbox.listing import fence_round
 from store.errors import BadFileError
 from store.formats.companions import FoundLesson
+from store.formats.fence import fenced
 from store.formats.folders import FoundPhoto, FoundView, find_photos, find_views, sort_out
 from store.formats.mask_folder import GuessFolder
 from store.formats.walk import walk
@@ -159,3 +161,12 @@ def test_a_recording_is_left_to_a_replay_but_for_its_lessons(put, tmp_path):
     assert scan([second]) == [FoundPhoto(second, Path("1.jpg"))]
     mask = put("walk/frames/0.labels.png")
     assert scan([tmp_path / "walk"]) == [FoundLesson(first, (mask,), Path("frames/0.jpg"))]
+
+
+def test_an_inbox_takes_no_photo_out_of_a_bundle(put, tmp_path):
+    put("bundle/lookback-bundle.json")
+    inside, outside = put("bundle/photos/ab/ab.jpg"), put("a.jpg")
+    with fenced(fence_round(tmp_path, [], tmp_path / "store")):
+        photo, refusal = scan([inside, outside])
+    assert (photo.path, refusal.path) == (outside, inside)
+    assert scan([inside]) == [FoundPhoto(inside, Path("ab.jpg"))]
