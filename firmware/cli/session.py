@@ -78,7 +78,7 @@ def _refuse_bundle(folder: Path) -> None:
 
         if os.path.lexists(folder / BUNDLE_MARKER):
             raise LookbackError(
-                f"{folder}: is a backup, not a store. To use it or to verify it, `restore` it to a new --store"
+                f"{folder}: is a backup, not a store. To use or verify it, `restore` it to a new --store"
             )
 
 

@@ -56,7 +56,7 @@ def _annotated_photo(path: Path, photos: dict[str, list[Path]]) -> Path | None:
 
 def _only_photo(path: Path, beside: list[Path]) -> Path:
     if not beside:
-        raise BadFileError(path, "has no photo of the same name beside it")
+        raise BadFileError(path, "has no photo of the same name beside it; copy its photo there")
     if len(beside) > 1:
         raise BadFileError(path, f"could belong to {' or '.join(photo.name for photo in beside)}; rename one")
     return beside[0]
