@@ -36,13 +36,13 @@ class Action:
 
 
 class Facts:
-    def __init__(self, folder: Path, databases: Path | None = None) -> None:
+    def __init__(self, folder: Path, databases: Path | None = None, expects_index: bool = True) -> None:
         """`databases` is where the index is, if the store is read-only."""
         self.databases = databases = databases or folder
         self.is_read_only = databases != folder
         self.log = Log(folder / "facts.log")
         self.photos = Photos(folder / "photos")  # only to see which are there
-        self._folder, self._has_written = folder, False
+        self._folder, self._has_written, self._expects_index = folder, False, expects_index
         self._had_index = any(path.stat().st_size for path in databases.glob("index/data.mdb"))
         for database in ("index", "derived"):
             allot_lock(databases / database)
@@ -192,7 +192,8 @@ class Facts:
             return summary
         if not self.is_read_only:
             self.log.sync()  # the index must never hold what a power cut could yet take from the log
-        if is_rebuild := not self._had_index and summary.log_bytes == 0:
+        is_rebuild = not self._had_index and summary.log_bytes == 0
+        if is_rebuild and self._expects_index:
             log.warning("%s is lost or outdated; rebuilding it from %s", self.index.path, self.log.path)
         # With no index to say how far the log had come, a bad last line counts as damage.
         lines = (self.log.read if is_rebuild else self.log.read_untorn)(summary.log_bytes)

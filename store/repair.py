@@ -127,7 +127,7 @@ def _mend_marker(folder: Path, kept: Path, report: Report, recognised: bool) -> 
 
 def _rebuild(folder: Path, report: Report) -> None:
     with using(folder):
-        facts = Facts(folder)
+        facts = Facts(folder, expects_index=False)
         facts.index.close()
     report.done.append("Made the index again from the log.")
     if report.lost:

@@ -11,6 +11,7 @@ from store.disk import replacing, write_whole
 from store.drive import Drive, copying_into
 from store.errors import BadFileError, DamageError, LookbackError
 from store.fact import Fact
+from store.facts import Facts
 from store.log import Log
 from store.needs import deleted_photos, unneeded
 from store.read_only import is_read_only
@@ -104,6 +105,7 @@ def restore(backup: Path, folder: Path, feedback: Feedback) -> Counter[str]:
                     with feedback.one_file():
                         copier.put(folder / photo_name(photo), source.photo(photo))
                         taken["photo"] += 1
+        Facts(folder, expects_index=False).index.close()
     if taken["fact"] < marked:
         feedback.fail(BadFileError(backup, f"gave {taken['fact']} of its {marked} facts"))
     with Store(folder) as store:

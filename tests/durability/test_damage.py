@@ -183,7 +183,7 @@ def test_a_restored_store_equals_the_original_and_a_backup_mends_a_photo(old, tm
     with Store(old.store) as store:
         back_up(store, backup, Feedback())
         entries, action = indexed(store), store.facts.index.last_action()
-    new("restore", backup)
+    assert new("restore", backup).stderr == ""
     with Store(new.store) as store:
         assert indexed(store) == entries and store.facts.index.last_action() == action
     assert files(new.store / "photos") == files(old.store / "photos")
