@@ -72,9 +72,13 @@ def export(
       lookback export results/
       lookback export barn/ --place "Old barn" --since 2026-04-01 --photos --compare
     """
-    from firmware.exporting import Extras, bring_up_to_date
+    from firmware.exporting import Extras, bring_up_to_date, holds_frames
     from firmware.upkeep.revisions import at_revision
 
+    if not session.store.facts.log.size() and holds_frames(folder):  # most likely a mistyped --store
+        raise LookbackError(
+            f"{session.store_folder}: is a new, empty store, so the export in {folder} is kept"
+        )
     today = session.analyst()
     with nullcontext(today) if revision is None else at_revision(today, revision) as analyst:
         store = analyst.engine.store

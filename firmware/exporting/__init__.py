@@ -63,6 +63,13 @@ def bring_up_to_date(
     return Exported(len(frames), frames.revision, folder.removed)
 
 
+def holds_frames(folder: Path) -> bool:
+    """Whether an earlier export there has any row below its header."""
+    with suppress(OSError), (folder / "frames.csv").open("rb") as file:
+        return bool(file.readline() and file.readline())
+    return False
+
+
 def _stamp(engine: Engine, selection: Selection, extras: Extras) -> str:
     """A photo that comes or goes with no new fact, as in a repair, changes its folder's time."""
     store = engine.store

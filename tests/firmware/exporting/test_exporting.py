@@ -231,3 +231,15 @@ def test_an_evening_walk_is_of_its_own_day(lookback):
     lookback("--settings", settings, "run", "--replay", folder)
     (row,) = lookback.export("--until", "2026-06-21")
     assert row["time"] == "2026-06-21T21:00:00.000-04:00"
+
+
+def test_a_mistyped_store_empties_no_export(lookback):
+    for _ in range(2):
+        assert lookback.export() == []
+    Image.new("RGB", (64, 48)).save(photo := lookback.folder / "a.jpg")
+    lookback("import", photo)
+    lookback.export()
+    before = (table := lookback.folder / "export/frames.csv").read_bytes()
+    lookback.store = lookback.folder / "typo"
+    assert "typo: is a new, empty store" in lookback("export", table.parent, exits=1).stderr
+    assert table.read_bytes() == before
