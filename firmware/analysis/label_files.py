@@ -41,9 +41,7 @@ def label_files(analyst: Analyst, paths: Sequence[Path], out: Path, guess: bool,
                     raise BadFileError(path, f"its labels would replace those of {other}")
                 picture = Picture(stem, read_bytes(path), path.suffix, read_pose(path))
                 write_guess(store, writer, picture, enlarged(mask, size))
-                beside = out / f"{stem}.overlay.jpg"
-                beside.parent.mkdir(parents=True, exist_ok=True)
-                beside.write_bytes(overlay)
+                pictures.write(out / f"{stem}.overlay.jpg", overlay)
                 done[str(stem).casefold()] = path
     return len(done)
 

@@ -115,8 +115,8 @@ def _answer(
             answer.candidates[0],
             f"{verdict}, score {best['score']:.2f}",
         )
-        draw.parent.mkdir(parents=True, exist_ok=True)
-        picture.save(draw.with_name(f"{draw.name}.why.jpg"), quality=88)
+        with analyst.engine.feedback.one_file():
+            pictures.write(draw.with_name(f"{draw.name}.why.jpg"), pictures.jpeg(picture))
     return line, names.name(answer.leaning or "")
 
 

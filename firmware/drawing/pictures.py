@@ -2,6 +2,7 @@
 
 import textwrap
 from collections.abc import Sequence
+from pathlib import Path
 
 import cv2
 import numpy as np
@@ -10,6 +11,7 @@ from PIL import Image, ImageDraw, ImageOps
 
 from firmware.drawing.lettering import font, legible
 from store.formats.colours import class_colour
+from store.formats.files import blaming
 from vision import arrays
 from vision.arrays import UNKNOWN, Array, Mask
 from vision.geometry import Pose
@@ -56,6 +58,12 @@ def overlay(image: arrays.Image, mask: Mask, classes: Sequence[str], pose: Pose)
 def jpeg(picture: Image.Image) -> bytes:
     """Pillow's encoder would hold the GIL."""
     return bytes(simplejpeg.encode_jpeg(np.asarray(picture), quality=88, colorsubsampling="420"))
+
+
+def write(path: Path, data: bytes) -> None:
+    with blaming(path, "cannot be written"):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(data)
 
 
 def _legend(entries: Sequence[tuple[tuple[int, ...] | None, str]], width: int) -> Image.Image:

@@ -86,6 +86,14 @@ def test_any_text_is_a_safe_name(taught, field, tmp_path, name):
     assert [path.name for path in (tmp_path / "why").iterdir()] == ["a.jpg.why.jpg"]
 
 
+def test_a_picture_that_cannot_be_written_costs_no_answer(taught, field, tmp_path):
+    names = [f"{'a' * 247}.jpg", "b.jpg"]
+    for name in names:
+        field.photo(tmp_path / "in" / name, BARN, pose=False)
+    assert list(taught.recognize(tmp_path / "in", "--draw", tmp_path / "why", exits=1)) == names
+    assert [path.name for path in (tmp_path / "why").iterdir()] == ["b.jpg.why.jpg"]
+
+
 def test_bad_views_are_named_and_the_rest_answered(taught, teaching, tmp_path):
     folder = shutil.copytree(teaching / "places/Old barn", tmp_path / "in")
     shutil.copy(folder / "view.a.jpg", folder / "half.b.jpg")
