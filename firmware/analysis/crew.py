@@ -9,7 +9,8 @@ from collections.abc import Callable, Collection, Iterator
 from concurrent.futures import BrokenExecutor, Executor, ProcessPoolExecutor
 from contextlib import contextmanager
 from functools import cache, partial
-from multiprocessing import get_context, parent_process
+from multiprocessing import parent_process
+from multiprocessing.context import SpawnContext, SpawnProcess
 from pathlib import Path
 from threading import Thread
 from typing import TypeVar
@@ -23,6 +24,13 @@ from store.store import Store
 T = TypeVar("T")
 R = TypeVar("R")
 FEWEST_ITEMS = 32  # any fewer are done before a process has started
+ENVIRONMENT = {
+    "PYTHONSAFEPATH": "1",  # or they would import from the folder that the user is in
+    "PYTHONWARNINGS": "ignore:resource_tracker",  # that it has tidied up after a kill
+    # glibc would give back each photo's arrays, and spend a tenth of the time on asking for them again.
+    "MALLOC_MMAP_THRESHOLD_": str(32 << 20),
+    "MALLOC_TRIM_THRESHOLD_": str(128 << 20),
+}
 
 
 def each(
@@ -42,8 +50,8 @@ def each(
 @contextmanager
 def processes(count: int) -> Iterator[Executor]:
     """None starts before it has work. They are spawned, as LMDB does not survive a fork."""
-    os.environ["PYTHONSAFEPATH"] = "1"  # or they would import from the folder that the user is in
-    pool = ProcessPoolExecutor(count, get_context("spawn"), _enlist)
+    os.environ.update(ENVIRONMENT)
+    pool = ProcessPoolExecutor(count, _Spawning(), _enlist)
     try:
         yield pool
     except BrokenExecutor as error:
@@ -66,9 +74,21 @@ def _analyst(store: Path, engine: str, model_folder: Path) -> Analyst:
     return Analyst(Engine(Store(store), engine, Feedback(), model_folder, fetch=False))
 
 
+class _Deaf(SpawnProcess):
+    def start(self) -> None:
+        """Ctrl-C is the parent's to handle. The child inherits this, so it holds while that still imports."""
+        handler = signal.signal(signal.SIGINT, signal.SIG_IGN)
+        try:
+            super().start()
+        finally:
+            signal.signal(signal.SIGINT, handler)
+
+
+class _Spawning(SpawnContext):
+    Process = _Deaf
+
+
 def _enlist() -> None:
-    """Ctrl-C is the parent's to handle, and nobody outlives it."""
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
     Thread(target=_die_with_parent, daemon=True).start()
 
 

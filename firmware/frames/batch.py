@@ -10,11 +10,12 @@ from store.store import Store
 
 MOST_FRAMES = 64
 MOST_BYTES = 16_000_000
+WRITERS = 8  # they mostly wait, and syncs that meet share one commit of the file system's journal
 
 
 class Batch:
     def __init__(self, store: Store, cores: int) -> None:
-        self._store, self._cores = store, cores
+        self._store, self._writers = store, 1 if cores == 1 else WRITERS
         self._waiting: dict[str, tuple[Photo, Shot | None]] = {}
         self._bytes = 0
 
@@ -47,7 +48,7 @@ class Batch:
             raise LookbackError(f"{error}. Run `lookback check --repair`, and import again") from error
 
     def _commit(self, frames: dict[str, tuple[Photo, Shot | None]]) -> None:
-        kept = zip(frames, ahead(self._keep, frames.values(), self._cores), strict=True)
+        kept = zip(frames, ahead(self._keep, frames.values(), self._writers), strict=True)
         if drafts := [Draft(FRAME, key, shot) for key, result in kept if (shot := result())]:
             with self._store.facts.locked():  # until now, a prune or a purge could take a photo
                 for draft in drafts:

@@ -18,6 +18,7 @@ from store.register import Register
 from store.store import Store
 
 MOST_LOOK_ALIKES = 50
+LESSONS_PER_TASK = 4
 
 
 def import_paths(
@@ -50,20 +51,28 @@ def import_and_study(engine: Engine, paths: Iterable[Path]) -> Imported:
     studies: list[Future[None]] = []
     with crew.processes(feedback.cores) as pool:
 
+        def hand_over() -> None:
+            while waiting:
+                studies.append(pool.submit(crew.abroad(engine, _study), waiting[:LESSONS_PER_TASK]))
+                del waiting[:LESSONS_PER_TASK]
+
         def offer(key: str) -> None:
             waiting.append(key)
-            while waiting and (studies or len(waiting) >= crew.FEWEST_ITEMS):
-                studies.append(pool.submit(crew.abroad(engine, _study), waiting.pop()))
+            if len(waiting) == (LESSONS_PER_TASK if studies else crew.FEWEST_ITEMS):
+                hand_over()
 
         imported = import_paths(store, paths, feedback, on_lesson=offer)
+        if studies:
+            hand_over()
         for study in feedback.progress(studies, "Learning"):
             if study.exception():
                 break
     return imported
 
 
-def _study(analyst: Analyst, key: str) -> None:
-    analyst.lessons.study(key)
+def _study(analyst: Analyst, keys: list[str]) -> None:
+    for key in keys:
+        analyst.lessons.study(key)
 
 
 def learn_imported(analyst: Analyst, imported: Imported) -> None:

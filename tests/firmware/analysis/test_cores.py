@@ -43,6 +43,11 @@ def contents(folder):
     return {path.name: path.read_bytes() for path in folder.iterdir()}
 
 
+def _heed_ctrl_c():
+    """A job in a shell's background inherits deafness to it."""
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+
+
 def workers_of(process):
     """Waits until all are loading their first job. Python's resource tracker is a child too."""
     while process.poll() is None:
@@ -85,7 +90,12 @@ def test_a_killed_worker_is_told_of_and_none_outlives_the_command(taught, tmp_pa
     process = taught.start(*words)
     workers_of(process)
     process.kill()
-    process.communicate(timeout=120)  # the pipes close with the last process that holds them
+    assert process.communicate(timeout=120)[1] == ""  # the pipes close with the last process that holds them
+
+    process = taught.start(*words, start_new_session=True, preexec_fn=_heed_ctrl_c)
+    workers_of(process)
+    os.killpg(process.pid, signal.SIGINT)
+    assert process.communicate(timeout=120)[1].strip() == "Aborted!"
 
 
 @pytest.mark.parametrize("cores", [1, 3])
