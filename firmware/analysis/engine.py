@@ -11,11 +11,19 @@ from vision.network import Network
 
 
 class Engine:
-    def __init__(self, store: Store, name: str, feedback: Feedback, model_folder: Path, fetch: bool) -> None:
+    def __init__(
+        self,
+        store: Store,
+        name: str,
+        feedback: Feedback,
+        model_folder: Path,
+        fetch: bool,
+        thrifty: bool = False,
+    ) -> None:
         self.store, self.name, self.feedback = store, name, feedback
         self.model_folder, self._fetch = model_folder, fetch
         self.results = Results(store, name)
-        self.method = method_of(name, lambda: Network(model.find(model_folder, fetch)))
+        self.method = method_of(name, lambda: Network(model.find(model_folder, fetch), thrifty))
 
     def provide_model(self) -> None:
         """For other processes, which would each fetch it."""

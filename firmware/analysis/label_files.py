@@ -39,11 +39,14 @@ def label_files(analyst: Analyst, paths: Sequence[Path], out: Path, guess: bool,
             with feedback.one_file():
                 if other := done.get(str(stem).casefold()):
                     raise BadFileError(path, f"its labels would replace those of {other}")
-                picture = Picture(stem, read_bytes(path), path.suffix, read_pose(path))
-                write_guess(store, writer, picture, enlarged(mask, size))
+                write_guess(store, writer, _picture(path, stem), enlarged(mask, size))
                 pictures.write(out / f"{stem}.overlay.jpg", overlay)
                 done[str(stem).casefold()] = path
     return len(done)
+
+
+def _picture(path: Path, stem: Path) -> Picture:
+    return Picture(stem, read_bytes(path), path.suffix, read_pose(path))
 
 
 def _label(

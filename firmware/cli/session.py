@@ -42,7 +42,8 @@ class Session:
         self.model_folder = model_folder or default_model_folder()
         self.settings_file = settings or default_settings_file()
         self.engine_name, self.board_name = engine, board
-        self.feedback = Feedback(1 if ctx.invoked_subcommand in ("run", "simulate") else usable_cores())
+        self._is_daemon = ctx.invoked_subcommand in ("run", "simulate")
+        self.feedback = Feedback(1 if self._is_daemon else usable_cores())
 
     @cached_property
     def settings(self) -> "Settings":
@@ -68,7 +69,8 @@ class Session:
         from firmware.analysis.analyst import Analyst
         from firmware.analysis.engine import Engine
 
-        return Analyst(Engine(self.store, self.engine_name, self.feedback, self.model_folder, fetch))
+        thrifty = not self._is_daemon  # a command may meet a huge photo, and may run beside the daemon
+        return Analyst(Engine(self.store, self.engine_name, self.feedback, self.model_folder, fetch, thrifty))
 
 
 def _refuse_bundle(folder: Path) -> None:
