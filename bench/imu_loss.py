@@ -29,7 +29,7 @@ from drivers.simulated import CLASSES, SITES, World, simulated_rig, tour
 from firmware.daemon.running import Daemon, every, on_schedule
 from store.store import Store
 
-PHOTO_INTERVAL_S = 0.04  # faster than they can be analysed
+PHOTO_INTERVAL_S = 0.01  # faster than they can be analysed
 RAD_S_PER_COUNT = np.radians(1 / 16.4)
 LONGEST_S = 150  # the samples' numbers must fit the gyro's 16 bits
 
