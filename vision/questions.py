@@ -14,6 +14,7 @@ CANDIDATES = 32  # of each photo, the spots that may be asked about
 WITNESSES = 64  # and those that stand for all of it
 SHARPNESS = 5.0  # turns votes into odds
 STRANGENESS_SCALE = 0.1  # in units of margin
+STRANGENESS_WEIGHT = 0.3  # at 1, most questions went to oddities that the teacher has no class for
 REACH = 0.15  # of an answer: a squared distance between features, against the mean of the photos in hand
 OWN_PHOTO_WEIGHT = 0.1  # a spot is always like its surroundings, which says little of other photos
 NEIGHBOURHOOD = 0.04  # of the photo's side
@@ -51,7 +52,7 @@ def survey(evidence: Evidence, image: Image, closed: Mask | None = None) -> Surv
     points, features = evidence.points, evidence.features
     odds = kernel.softmax(SHARPNESS * evidence.votes)
     strangeness = 0.5 - 0.5 * np.tanh(evidence.margin / STRANGENESS_SCALE)
-    doubt = (1 - odds.max(axis=0) + strangeness) * _visible(image, points)
+    doubt = (1 - odds.max(axis=0) + STRANGENESS_WEIGHT * strangeness) * _visible(image, points)
     aspect = image.shape[0] / image.shape[1]
     is_open = np.ones(len(points), bool) if closed is None else _clear_of(closed, points, aspect)
     doubt *= is_open
