@@ -129,7 +129,7 @@ def review(ranger: Ranger) -> None:
     ranger.press("Back")
     ranger.press("More")
     ranger.pick("Status")
-    keep(ranger, "status", "GPS")
+    keep(ranger, "status", "47.0")
     ranger.press("OK")
 
 
