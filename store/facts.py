@@ -53,12 +53,18 @@ class Facts:
         self._held = False
         # New each time, so that a cloned card or a restored backup never repeats an id.
         self._writer = secrets.token_hex(8)
+        try:
+            self._check_against_log()
+        except BaseException:
+            self.index.close()  # LMDB lets a process open it only once
+            raise
+
+    def _check_against_log(self) -> None:
         marked = self.log.marked_bytes()
         if self.log.size() > self.index.summary().log_bytes:
             with self.locked():
                 self.catch_up()
         if marked > (indexed := self.index.summary().log_bytes):
-            self.index.close()
             raise DamageError(self.log.cut_short(indexed, marked))
 
     def _open_index(self, folder: Path) -> Index:

@@ -213,3 +213,14 @@ def test_two_devices_give_one_name_one_id(tmp_path):
         with Store(tmp_path / device) as store:
             ids.append(Register(store.facts, "place").enrol(name))
     assert ids[0] == ids[1]
+
+
+def test_an_opening_that_fails_lets_go_of_the_index(tmp_path, monkeypatch):
+    with Store(tmp_path) as store:
+        store.facts.commit([Draft("note", "a", 1)])
+    shutil.rmtree(tmp_path / "index")
+    with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError) as held:
+        patch.setattr("store.index.Index.add", lambda *_: 1 / 0)
+        Store(tmp_path)
+    with Store(tmp_path) as store:
+        assert held.tb and store.facts.get("note", "a").value == 1  # the traceback keeps the first alive
