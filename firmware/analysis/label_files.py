@@ -11,7 +11,7 @@ from firmware.drawing import pictures
 from firmware.frames.shots import measured_with, pose_from
 from firmware.teaching.guesses import write_guess
 from store.errors import BadFileError, LookbackError
-from store.formats.annotation import enlarged, reduced_size
+from store.formats.annotation import reduced_size
 from store.formats.files import listing_once, read_bytes
 from store.formats.folders import FoundPhoto, find_photos
 from store.formats.photo import decode, read_photo
@@ -39,14 +39,14 @@ def label_files(analyst: Analyst, paths: Sequence[Path], out: Path, guess: bool,
             with feedback.one_file():
                 if other := done.get(str(stem).casefold()):
                     raise BadFileError(path, f"its labels would replace those of {other}")
-                write_guess(store, writer, _picture(path, stem), enlarged(mask, size))
+                write_guess(store, writer, _picture(path, stem, size), mask)
                 pictures.write(out / f"{stem}.overlay.jpg", overlay)
                 done[str(stem).casefold()] = path
     return len(done)
 
 
-def _picture(path: Path, stem: Path) -> Picture:
-    return Picture(stem, read_bytes(path), path.suffix, read_pose(path))
+def _picture(path: Path, stem: Path, size: Size) -> Picture:
+    return Picture(stem, read_bytes(path), path.suffix, read_pose(path), size)
 
 
 def _label(

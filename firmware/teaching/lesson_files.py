@@ -8,7 +8,7 @@ from firmware.feedback import Feedback
 from firmware.frames.shots import pose_of
 from firmware.teaching.teacher import named_annotation
 from store.errors import LookbackError
-from store.formats.annotation import enlarged, renumber
+from store.formats.annotation import renumber
 from store.formats.files import listing_once
 from store.formats.photo import decode
 from store.formats.writing import Picture, Writer
@@ -64,11 +64,8 @@ def export_lessons(store: Store, folder: Path, form: str, feedback: Feedback) ->
             if fact and (annotation := named_annotation(fact.value, register)).classes:
                 shot = fact.value["shot"]
                 jpeg = store.photos.get(shot["photo"])
-                mask = enlarged(
-                    renumber(annotation.mask, annotation.classes, writer.classes), decode(jpeg, 1)[1]
-                )
-                writer.write(
-                    Picture(PurePath(name), jpeg, ".jpg", angles_of(store, shot)), mask, as_guess=False
-                )
+                picture = Picture(PurePath(name), jpeg, ".jpg", angles_of(store, shot), decode(jpeg, 1)[1])
+                mask = renumber(annotation.mask, annotation.classes, writer.classes)
+                writer.write(picture, mask, as_guess=False)
                 done += 1
     return done

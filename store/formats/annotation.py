@@ -113,9 +113,9 @@ def band_centres(length: int, count: int) -> Array:
     return centres
 
 
-def enlarged(mask: Mask, size: Size) -> Mask:
+def enlarged(mask: Mask, size: Size | None) -> Mask:
     """An annotation's mask at its photo's size, such that reducing it gives the same mask again."""
-    for axis, length in enumerate(size):  # across first, since whole rows are quick to repeat
+    for axis, length in enumerate(size or ()):  # across first, since whole rows are quick to repeat
         mask = np.repeat(mask, np.diff(band_edges(length, mask.shape[1 - axis])), 1 - axis)
     return mask
 

@@ -9,13 +9,14 @@ from PIL.PngImagePlugin import PngInfo
 
 from store.disk import write_whole
 from store.errors import BadFileError
-from store.formats.annotation import MAX_CLASSES, renumber
+from store.formats.annotation import MAX_CLASSES, enlarged, renumber
 from store.formats.colours import Colour, class_colour
 from store.formats.files import blaming, find_file, read_text
 from store.formats.mask_file import DIGEST_COLOURS, DIGEST_NOTE, pixel_digest
 from store.formats.masks import CLASS_LIST, MASK_ENDING, is_guess, read_classes
 from store.names import fold
 from vision.arrays import Mask
+from vision.geometry import Size
 
 
 class GuessFolder:
@@ -25,7 +26,9 @@ class GuessFolder:
         self._folder, self._classes = folder, list(classes)
         self._lines: dict[Path, list[str]] = {}
 
-    def write(self, relative_stem: PurePath, mask: Mask, as_guess: bool = True) -> Path:
+    def write(
+        self, relative_stem: PurePath, mask: Mask, as_guess: bool = True, size: Size | None = None
+    ) -> Path:
         """Write `mask`, which indexes this object's classes, as `relative_stem` + `.labels.png`."""
         path = self._folder / f"{relative_stem}{MASK_ENDING}"
         if relative_stem.anchor or ".." in relative_stem.parts:
@@ -40,7 +43,7 @@ class GuessFolder:
                 raise kept
             lines = self._class_list(path.parent)
             colours = [class_colour(name) for name in lines]
-            png = mask_png(renumber(mask, self._classes, lines), colours, as_guess)
+            png = mask_png(enlarged(renumber(mask, self._classes, lines), size), colours, as_guess)
             if is_lesson and (existing or path).read_bytes() != png:
                 raise kept
             write_whole(existing or path, png)

@@ -10,7 +10,7 @@ import numpy as np
 from store.disk import write_whole
 from store.errors import BadFileError
 from store.formats import shapes
-from store.formats.annotation import MAX_CLASSES, Annotation, renumber
+from store.formats.annotation import MAX_CLASSES, Annotation, enlarged, renumber
 from store.formats.colours import Colour, class_colour
 from store.formats.files import blaming, find_file, read_text
 from store.formats.labelme import read_document
@@ -21,6 +21,7 @@ from store.formats.stamps import CONFIRMED, GUESS, TAUGHT, is_untouched, stamped
 from store.formats.voc import BACKGROUND, LABEL_MAP, MASKS, PHOTOS, read_label_map
 from store.names import fold
 from vision.arrays import Mask
+from vision.geometry import Size
 
 _KEPT = "is already there and is not an unchanged guess, so it is kept; choose another folder"
 
@@ -33,10 +34,11 @@ class Picture:
     data: bytes
     suffix: str
     pose: dict[str, float]
+    size: Size | None = None  # if its mask is a reduced one, which is then enlarged last, and only once
 
 
 class Writer:
-    """One folder as "png", "labelme" or "voc". Masks have their photo's size and index `classes`."""
+    """One folder as "png", "labelme" or "voc". Masks index `classes`."""
 
     def __init__(self, folder: Path, form: str, classes: Sequence[str]) -> None:
         self.folder, self.form, self.classes = folder, form, list(classes)
@@ -48,12 +50,12 @@ class Writer:
             raise BadFileError(Path(picture.stem), f"lies outside {self.folder}")
         with blaming(self.folder / picture.stem, "cannot be written"):
             if self.form == "labelme":
-                return self._labelme(picture, mask, as_guess, taught)
+                return self._labelme(picture, enlarged(mask, picture.size), as_guess, taught)
             if self.form == "voc":
                 return self._voc(picture, mask, as_guess)
             if not as_guess:
                 _put_photo(self.folder, picture)
-            return self._masks.write(picture.stem, mask, as_guess)
+            return self._masks.write(picture.stem, mask, as_guess, picture.size)
 
     def _labelme(self, picture: Picture, mask: Mask, as_guess: bool, taught: Annotation | None) -> Path:
         size = mask.shape[1], mask.shape[0]
@@ -82,7 +84,7 @@ class Writer:
         names = [name for name, _ in entries]
         table = renumber(np.arange(256, dtype=np.uint8), self.classes, names)
         table[table >= len(names)] = list(map(fold, names)).index(BACKGROUND)
-        values = table[mask]
+        values = enlarged(table[mask], picture.size)
         path = _spelled(self.folder / MASKS / f"{picture.stem}.png")
         _put(path, mask_png(values, [colour for _, colour in entries], as_guess), replace=is_guess(path))
         _add_lines(self.folder / "ImageSets/Segmentation/default.txt", [picture.stem.as_posix()])
