@@ -27,7 +27,8 @@ def learn(lessons: Sequence[Lesson], class_count: int, memo: Bundle | None = Non
     if sample is not None:
         model["taught"] = np.unique(sample.classes)
         model |= _palette(sample, model["taught"])
-        found = _fit(sample, model["taught"])
+        sample, found = _projected(sample)  # the wide features go before the regression needs the room
+        found |= _fit(sample, model["taught"])
         model |= {name: array.astype(np.float32) for name, array in found.items()}
     return {name: np.ascontiguousarray(array) for name, array in model.items()}
 
@@ -45,13 +46,23 @@ def _palette(sample: Sample, taught: Array) -> Bundle:
     }
 
 
-def _fit(sample: Sample, taught: Array) -> Bundle:
-    """The regression. It centres the sample's features in place, to save memory."""
+def _projected(sample: Sample) -> tuple[Sample, Bundle]:
+    """On its main axes, and the way there. It centres the sample's features in place, to save memory."""
     mean = sample.features.mean(axis=0)
     centred = np.subtract(sample.features, mean, out=sample.features)
     spread, axes = np.linalg.eigh(centred.T @ centred / len(centred))
     axes = axes[:, -DIMENSIONS:] / kernel.WIDTH
-    points = centred @ axes
+    remainder = spread[:-DIMENSIONS].sum(keepdims=True) / kernel.WIDTH**2 / 2
+    return sample._replace(features=centred @ axes), {
+        "mean": mean,
+        "axes": axes,
+        "usual_remainder": remainder,
+    }
+
+
+def _fit(sample: Sample, taught: Array) -> Bundle:
+    """The regression, on a projected sample."""
+    points = sample.features
     prototypes = points[:PROTOTYPES]
     count = len(prototypes)
 
@@ -74,15 +85,12 @@ def _fit(sample: Sample, taught: Array) -> Bundle:
     rarity = 1 - len(taught) * (truth @ sample.weights) / len(design)
     level += MOST_RARITY_BOOST * np.maximum(rarity, 0) ** 2
     return {
-        "mean": mean,
-        "axes": axes,
         "prototypes": prototypes,
         "weights": weights[:, :count],
         "elevation_weights": weights[:, count:],
         "bias": level - weights @ usual,
         "weights_without_horizon": without[:, :count],
         "bias_without_horizon": level - without @ usual,
-        "usual_remainder": spread[:-DIMENSIONS].sum(keepdims=True) / kernel.WIDTH**2 / 2,
         "usual_confidence": np.array([confidence]),
         "trust_in_axes": np.array([len(points) / (len(points) + HALF_TRUST_EXAMPLES)]),
     }
