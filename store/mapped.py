@@ -9,6 +9,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from threading import Event, Thread
 
+from store import heap
 from store.store import Store
 
 EVERY_S = 0.1
@@ -28,8 +29,7 @@ def few_pages_mapped(store: Store) -> Iterator[None]:
             libc = ctypes.CDLL(None)
             for start, end in ranges:
                 libc.madvise(ctypes.c_void_p(start), ctypes.c_size_t(end - start), mmap.MADV_DONTNEED)
-            if hasattr(libc, "malloc_trim"):  # glibc also keeps what each stage of a job has freed
-                libc.malloc_trim(0)
+            heap.trim()  # of what each stage of a job has freed
 
     (thread := Thread(target=give_back, name="pages")).start()
     try:

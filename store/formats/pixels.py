@@ -1,7 +1,5 @@
 """What the readers of JPEG and PNG share: limits, turning upright, and room for a large picture."""
 
-import ctypes
-import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -9,6 +7,7 @@ from threading import RLock
 
 from PIL import Image as Pillow
 
+from store import heap
 from store.errors import BadFileError
 from vision.geometry import Size
 
@@ -44,8 +43,7 @@ def room_for(held_bytes: int) -> Iterator[None]:
         yield
         return
     with _ONE_LARGE:
-        if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
-            trim(0)  # glibc keeps what earlier photos freed, and does not use it for so large a block
+        heap.trim()  # what earlier photos freed is not used for so large a block
         yield
 
 
