@@ -3,6 +3,7 @@
 import hashlib
 import json
 import zlib
+from pathlib import Path
 
 from store.errors import DamageError
 
@@ -28,3 +29,8 @@ def to_json(value: object) -> bytes:
 def digest(*parts: object) -> str:
     """24 hex digits that depend on the parts alone. Ids in stores are made with it: never change it."""
     return hashlib.sha256(to_json(parts)).hexdigest()[:24]
+
+
+def file_sha256(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()

@@ -7,6 +7,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+from store.checksum import file_sha256
 from store.disk import write_whole
 from store.errors import BadFileError, LookbackError
 from vision.network import TAPS
@@ -51,15 +52,10 @@ def _graph_path(folder: Path, sha256: str) -> Path:
     return folder / f"{recipe[:8]}-{sha256[:16]}.onnx"
 
 
-def _sha256(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
-
-
 def _built(folder: Path) -> list[Path]:
     """A graph's name holds its own checksum, so a damaged one is passed over and built again."""
     graphs = folder.glob(_graph_path(folder, "*").name)
-    return [path for path in graphs if path == _graph_path(folder, _sha256(path))]
+    return [path for path in graphs if path == _graph_path(folder, file_sha256(path))]
 
 
 def _fetch(folder: Path) -> None:
@@ -83,7 +79,7 @@ def _build(folder: Path) -> None:
     weights = folder / WEIGHTS
     if not weights.exists():
         _fetch(folder)
-    if _sha256(weights) != WEIGHTS_SHA256:
+    if file_sha256(weights) != WEIGHTS_SHA256:
         raise BadFileError(weights, f"damaged, or not this model's weights. Delete it. {_advice(folder)}")
     graph = build(load_file(weights))
     write_whole(_graph_path(folder, hashlib.sha256(graph).hexdigest()), graph)

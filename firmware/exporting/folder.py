@@ -19,7 +19,7 @@ import msgspec
 from filelock import FileLock, Timeout
 
 from firmware.feedback import Feedback
-from store.checksum import digest
+from store.checksum import digest, file_sha256
 from store.disk import make_folder, replacing, write_whole
 from store.drive import Drive
 from store.errors import BadFileError, LookbackError
@@ -186,5 +186,4 @@ def _read_ledger(path: Path) -> Iterator[Entry]:
 def _sha256(path: Path) -> str | None:
     if path.is_symlink() or not path.is_file():
         return None
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
+    return file_sha256(path)

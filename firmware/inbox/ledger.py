@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from firmware.inbox.listing import Signature
+from store.checksum import file_sha256
 from store.derived import Derived
 from store.errors import BadFileError
 from store.formats.archive import MAX_BYTES
@@ -52,7 +53,6 @@ class Ledger:
 def content_digest(path: Path) -> str:
     try:
         check_file(path, MAX_BYTES)
-        with path.open("rb") as file:
-            return hashlib.file_digest(file, "sha256").hexdigest()[:32]
+        return file_sha256(path)[:32]
     except (BadFileError, OSError):  # its reader will say why
         return ""

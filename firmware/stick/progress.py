@@ -13,7 +13,7 @@ from pathlib import Path
 
 import lmdb
 
-from store.checksum import digest, to_json
+from store.checksum import digest, file_sha256, to_json
 from store.fact import UNDO, Fact
 from store.records import CLOCK, DELETION, FRAME, TRACKED
 from store.store import Store
@@ -86,7 +86,6 @@ def _listed(folder: Path) -> Iterator[str]:
                 yield f"{entry.name}/"
                 yield from _listed(Path(entry))
             elif entry.name.endswith(".log"):
-                with Path(entry).open("rb") as file:
-                    yield hashlib.file_digest(file, "sha256").hexdigest()
+                yield file_sha256(Path(entry))
             else:
                 yield f"{entry.name} {entry.stat().st_size}\n"
