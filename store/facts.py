@@ -80,8 +80,9 @@ class Facts:
         """Once this returns, the facts outlast a power cut. Any photo they name must be stored already."""
         with self.locked():
             summary = self.catch_up()
-            known = [] if action else list(filter(None, map(self._same_frame, drafts)))
-            drafts = [each for each in drafts if not self._same_frame(each)] if known else drafts
+            same = [None if action else self._same_frame(each) for each in drafts]
+            known = list(filter(None, same))
+            drafts = [each for each, fact in zip(drafts, same, strict=True) if not fact]
             if known and not drafts:
                 return known
             drafts = [*drafts, *(self._ties(drafts) if action else ())]
