@@ -2,6 +2,8 @@
 
 from collections.abc import Callable, Iterable
 from concurrent.futures import Future
+from contextlib import ExitStack
+from functools import cache
 from pathlib import Path
 
 from firmware.analysis import crew
@@ -49,11 +51,12 @@ def import_and_study(engine: Engine, paths: Iterable[Path]) -> Imported:
         return import_paths(store, paths, feedback)
     waiting: list[str] = []
     studies: list[Future[None]] = []
-    with crew.processes(feedback.cores) as pool:
+    with ExitStack() as stack:
+        pool = cache(lambda: stack.enter_context(crew.processes(feedback.cores)))  # most imports need none
 
         def hand_over() -> None:
             while waiting:
-                studies.append(pool.submit(crew.abroad(engine, _study), waiting[:LESSONS_PER_TASK]))
+                studies.append(pool().submit(crew.abroad(engine, _study), waiting[:LESSONS_PER_TASK]))
                 del waiting[:LESSONS_PER_TASK]
 
         def offer(key: str) -> None:
