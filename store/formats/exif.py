@@ -2,6 +2,7 @@
 
 import math
 import re
+import struct
 import warnings
 from collections.abc import Mapping
 from contextlib import suppress
@@ -18,6 +19,7 @@ North = Literal["true", "magnetic"]
 ID_DIGITS = 24
 FULL_FRAME_DIAGONAL_MM = math.hypot(36, 24)
 NORTHS: dict[str, North] = {"T": "true", "M": "magnetic"}
+HYPERFIRE_NOTE, HYPERFIRE_TIME_AT = b"\x01\xf1", 22  # how it starts, and a place in bytes
 
 # Pillow warns of each damaged tag that it skips, without naming the file.
 warnings.filterwarnings("ignore", category=UserWarning, module=r"PIL\.TiffImagePlugin")
@@ -44,7 +46,7 @@ def taken(block: bytes) -> datetime | None:
         year, month, day, hour, minute, second = map(int, re.findall(r"\d+", tags[Base.DateTimeOriginal])[:6])
         local = datetime(year, month, day, hour, minute, second)
     except (KeyError, TypeError, ValueError, OverflowError):
-        return by_gps
+        return by_gps or _reconyx_time(tags.get(Base.MakerNote))
     if digits := re.match(r"[0-9]{1,6}", str(tags.get(Base.SubsecTimeOriginal, "")).strip()):
         local = local.replace(microsecond=int(digits[0].ljust(6, "0")))
     with suppress(ValueError):
@@ -55,6 +57,15 @@ def taken(block: bytes) -> datetime | None:
         if -48 <= round(quarters) <= 56 and abs(quarters - round(quarters)) < 1 / 15:
             return local.replace(tzinfo=timezone(timedelta(minutes=15 * round(quarters))))
     return local
+
+
+def _reconyx_time(note: object) -> datetime | None:
+    """The HyperFire trail cameras keep the time in their maker's note alone."""
+    if isinstance(note, bytes) and note.startswith(HYPERFIRE_NOTE):
+        with suppress(struct.error, ValueError):
+            second, minute, hour, month, day, year = struct.unpack_from("<6H", note, HYPERFIRE_TIME_AT)
+            return datetime(year, month, day, hour, minute, second)
+    return None
 
 
 def _gps_time(tags: Mapping[int, Any]) -> datetime | None:
