@@ -37,6 +37,7 @@ def run(
     """Run the daemon: capture, store, label and place frames.
 
     SIGTERM or Ctrl-C ends it cleanly. A replay that is run again takes up where it stopped.
+    In the mounted mode, its frames are those of the fixed camera that the settings name.
 
     \b
     Examples:
@@ -62,11 +63,18 @@ def run(
     if outbox and not folders:
         raise click.UsageError("--outbox needs an inbox: give --inbox DIR.")
     ended_well = click.get_current_context().with_resource(in_sole_charge(session.store_folder))
+    whose = ""
     if replay:
         from firmware.daemon import replaying
+        from store.formats.recording import read_recording
 
-        rig, schedule = replaying.replay(replay, session.feedback)
+        recording = read_recording(replay, session.feedback.fail)
+        rig, schedule = replaying.replay(recording, session.feedback)
         mode = on_schedule(schedule)
+        if settings.capture.mode == "mounted":
+            from firmware.mounted import replayed
+
+            mode, whose = replayed(mode, recording), f' of the fixed camera "{settings.site.name}"'
     elif simulate:
         from drivers.clock import SystemClock
         from drivers.simulated import World, simulated_rig, tour
@@ -90,7 +98,7 @@ def run(
     daemon.run(mode, stick=partial(copy_by_itself, synced=folders), **(folders.services() if folders else {}))
     if not session.store.facts.index.damage:
         ended_well()
-    click.echo(f"Stored {counted(daemon.capture.stored, 'new frame')}.")
+    click.echo(f"Stored {counted(daemon.capture.stored, 'new frame')}{whose}.")
     faults = daemon.device.faults.now()
     if once and not daemon.capture.stored:
         raise click.ClickException(f"No photo: {faults.get('space') or faults.get('camera') or 'stopped'}")

@@ -9,11 +9,10 @@ from drivers.replay import ReplayedCamera, ReplayedImu
 from firmware.feedback import Feedback
 from store.formats.imu import read_imu
 from store.formats.photo import read_jpeg
-from store.formats.recording import read_recording
+from store.formats.recording import Recording
 
 
-def replay(folder: Path, feedback: Feedback) -> tuple[Rig, Iterator[float]]:
-    recording = read_recording(folder, feedback.fail)
+def replay(recording: Recording, feedback: Feedback) -> tuple[Rig, Iterator[float]]:
     first_s = recording.frames[0][0] if recording.frames else 0.0
     clock = SteppedClock(
         recording.start.timestamp(),

@@ -14,9 +14,9 @@ from firmware.frames.timekeeping import mended
 from firmware.mounted.balance import Balance
 from firmware.mounted.schedule import Schedule, standard_offset_h
 from firmware.season import shifts
-from firmware.season.stations import note_station
-from firmware.settings import DAY_S
-from store.records import FRAME, STATION, Moment, Station, station_key
+from firmware.season.stations import known_station, note_station
+from firmware.settings import DAY_S, Site
+from store.records import FRAME, Moment, Station
 
 LATEST_S = 300.0  # a shot that is later than this, or than half the interval, is left out
 CLOSEST_S = 60.0  # to the last shot, so that a clock set back a little repeats none
@@ -25,12 +25,20 @@ SETTLING_S, SETTLING_STEP_S = 15.0, 0.25
 MOVED_DEG = 0.005  # of latitude or longitude; far more than a GPS wanders
 
 
+def station_of(site: Site, position: Sequence[float] | None, utc_s: float) -> Station:
+    station = Station(name=site.name)
+    if position:
+        station["position"] = list(position)
+    if site.zone:
+        station["utc_offset_h"] = standard_offset_h(site.zone, utc_s)
+    return station
+
+
 class Watch:
     def __init__(self, daemon: Daemon) -> None:
         self._daemon, self._clock, self._device = daemon, daemon.rig.clock, daemon.device
         self._balance, self._name = Balance(daemon), daemon.settings.site.name
-        known = daemon.store.facts.get(STATION, station_key(self._name))
-        self._position: Sequence[float] | None = known.value.get("position") if known else None
+        self._position: Sequence[float] | None = known_station(daemon.store, self._name).get("position")
         self._frame_bytes = frame_bytes(daemon.store)
         self._start_s = self._clock.monotonic_s()
         self.last_s = self._last_stored_s()  # monotonic, like all times here without "utc"
@@ -98,13 +106,8 @@ class Watch:
 
     def _prepare(self, now: Moment) -> None:
         daemon, site, position = self._daemon, self._daemon.settings.site, self._locate()
-        station = Station(name=self._name)
-        if position:
-            station["position"] = list(position)
-        if site.zone:
-            station["utc_offset_h"] = standard_offset_h(site.zone, now["utc_s"])
         with daemon.guarded("station"):
-            note_station(daemon.store, station)
+            note_station(daemon.store, station_of(site, position, now["utc_s"]) | {"name": self._name})
         self._balance.fix_in_daylight(position, now["utc_s"] if now["trusted"] else None)
         extra: dict[str, object] = {"station": self._name}
         if position and not self._device.fix():

@@ -26,6 +26,12 @@ def station_named(store: Store, name: str | None) -> Station:
     return found[0]
 
 
+def known_station(store: Store, name: str) -> Station:
+    """Of a new one, only its name is known."""
+    fact = store.facts.get(STATION, station_key(name))
+    return fact.value if fact else Station(name=name)
+
+
 def note_station(store: Store, station: Station) -> None:
     """What was known of it before stays, unless this says otherwise."""
     key = station_key(station["name"])

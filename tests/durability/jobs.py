@@ -24,6 +24,7 @@ from firmware.teaching.teacher import Teacher
 from firmware.upkeep.merging import merge
 from store.fact import Draft, Fact
 from store.facts import Facts
+from store.formats.recording import read_recording
 from store.records import FRAME, LESSON, content_of
 from store.store import Store
 from store.tables import TABLES
@@ -82,7 +83,7 @@ def analyst(store, feedback):
 
 
 def _capture(store, inputs, feedback):
-    rig, schedule = replay(inputs / "walk", feedback)
+    rig, schedule = replay(read_recording(inputs / "walk", feedback.fail), feedback)
     daemon, ended = Daemon(analyst(store, feedback), rig), Event()
     capture = daemon.capture
     daemon.device.start(daemon.workers, ended)
