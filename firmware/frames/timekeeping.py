@@ -79,7 +79,10 @@ class Times:
         if "time" in tracked:
             return datetime.fromisoformat(tracked["time"]), False
         if "moment" not in shot:
-            return datetime.fromisoformat(shot["taken"]) if "taken" in shot else None, False
+            taken = datetime.fromisoformat(shot["taken"]) if "taken" in shot else None
+            if taken and not taken.tzinfo and "station" in shot:  # its zone may be given or mended later
+                taken = standard_time(self.station(shot["station"]), taken)
+            return taken, False
         if (boot := shot["moment"]["boot"]) not in self._anchors:
             self._anchors[boot] = self._facts.get(CLOCK, boot)
         moment = _mended_by(self._anchors[boot], shot["moment"])

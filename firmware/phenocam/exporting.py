@@ -32,12 +32,12 @@ def export(analyst: Analyst, station: Station, top: Path, keep_flagged: bool = F
     store, feedback, name = analyst.engine.store, analyst.engine.feedback, station["name"]
     if "position" not in station or "utc_offset_h" not in station:
         raise LookbackError(
-            f"{name}: an archive needs the camera's position and time zone. Set site.name, site.position and "
-            "site.time_zone with `lookback settings set`, or import an archive again with its site_info.csv"
+            f"{name}: an archive needs the camera's position and time zone. Give them with "
+            f'`lookback import --station "{name}" --position LAT LON --time-zone ZONE`'
         )
     tracked = track(analyst, name)
     found = list(regions(analyst, name, tracked))
-    folder = SiteFolder(top, name, {region.key: region.name for region in found})
+    folder = SiteFolder(store, top, name, {region.key: region.name for region in found})
     planned = list(photos.entries(analyst.engine, tracked, station, folder, keep_flagged))
     strangers = photos.clear_the_way(store, folder.path, planned, feedback)
     tables = [(region, RegionTables(folder, station, region)) for region in found]

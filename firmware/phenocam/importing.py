@@ -1,26 +1,38 @@
 """An archive's photos become a fixed camera's frames, and its ROI lists become regions."""
 
-import re
 from collections.abc import Iterable
+from dataclasses import dataclass
 from datetime import datetime, timedelta, timezone
 from pathlib import Path
-from typing import Any
 
 from firmware.feedback import Feedback
-from firmware.frames.shots import shot_of
-from firmware.season.stations import note_station
+from firmware.phenocam.folder import own_export
+from firmware.season.stations import known_station, note_station
 from firmware.teaching.importer import Importer
 from firmware.teaching.receipts import KNOWN
-from store.checksum import digest
+from firmware.teaching.station_frames import StationFrames
 from store.errors import BadFileError
 from store.formats.files import blaming, find_file
-from store.formats.phenocam.lists import ROI_ID, SITE_INFO, read_roi_list, read_roi_mask, read_site
-from store.formats.phenocam.names import ROI_FOLDER, NamedPhoto, named_photo, read_meta
+from store.formats.phenocam.lists import SITE_INFO, RoiRow, read_roi_list, read_roi_mask, read_site
+from store.formats.phenocam.names import ROI_FOLDER, NamedPhoto, named_photo
+from store.formats.phenocam.roi_folder import region_names, roi_lists, site_of_list
 from store.formats.photo import Photo
 from store.formats.table import Skipped
-from store.needs import is_pruned
-from store.records import FRAME, STATION, Shot, Station, station_key
+from store.formats.walk import Folder
+from store.names import counted
+from store.records import Station
 from store.store import Store
+
+
+@dataclass
+class Site:
+    station: Station
+    own_regions: set[str] | None = None  # their ROI ids, if this store exported it
+    is_archived: bool = True  # so its times are standard time, at the offset that site_info.csv gives
+
+    def zoned(self, time: datetime) -> datetime:
+        offset_h = self.station.get("utc_offset_h") if self.is_archived else None
+        return time if offset_h is None else time.replace(tzinfo=timezone(timedelta(hours=offset_h)))
 
 
 class ArchiveImporter(Importer):
@@ -30,8 +42,8 @@ class ArchiveImporter(Importer):
         self, store: Store, feedback: Feedback, confirmed: bool = False, by_name: bool = False
     ) -> None:
         super().__init__(store, feedback, confirmed)
-        self._by_name = by_name
-        self._sites: dict[tuple[str, Path], Station] = {}
+        self._by_name, self._frames = by_name, StationFrames(store, self._batch)
+        self._sites: dict[Path, dict[str, Site]] = {}  # by folder, and by the name that their photos bear
 
     @property
     def has_met_a_site(self) -> bool:
@@ -40,16 +52,15 @@ class ArchiveImporter(Importer):
     def take(self, paths: Iterable[Path], archive: Path | None = None) -> list[Path]:
         self._sites = {}
         archives = super().take(paths, archive)
-        for (site, folder), station in self._sites.items():
+        self._frames.warn_of_shared(self._feedback)
+        folders = {it.path.absolute() for it in self._folders if _is_roi_folder(it)}
+        for folder in self._sites:
             with self._feedback.one_file(), blaming(folder):
-                rois = find_file(folder, ROI_FOLDER) or find_file(folder, ROI_FOLDER.lower())
-                lists = sorted(rois.iterdir()) if rois else []
-                for path in lists:
-                    if found := re.fullmatch(
-                        rf"{re.escape(site)}_({ROI_ID})_roi\.csv", path.name, re.IGNORECASE
-                    ):
-                        with self.imported.one_item([path]):
-                            self._roi_list(path, found[1], station)
+                if rois := find_file(folder, ROI_FOLDER) or find_file(folder, ROI_FOLDER.lower()):
+                    folders.add(rois)
+        for rois in sorted({it.resolve(): it for it in sorted(folders)}.values()):
+            with self._feedback.one_file():
+                self._roi_folder(rois, self._sites_in(rois.parent))
         return archives
 
     def _frame(self, photo: Photo, path: Path) -> None:
@@ -57,76 +68,105 @@ class ArchiveImporter(Importer):
         if self._confirmed or not named or not (named.site_folder or self._by_name):
             super()._frame(photo, path)
         elif named.is_infrared:
-            self.imported.counts["infrared"] += 1
-            self.imported.outcome = "infrared, so passed over"
+            self._pass_infrared()
         else:
-            self.imported.count("frame", self._station_frame(photo, path, named))
+            time, site = named.time(path), self._site(named, path)
+            is_own = site.own_regions is not None and self._frames.had(photo)
+            name, time = site.station["name"], site.zoned(time)
+            self.imported.count("frame", not is_own and self._frames.add(photo, path, name, time, True))
 
-    def _station_frame(self, photo: Photo, path: Path, named: NamedPhoto) -> bool:
-        facts, time = self._store.facts, named.time(path)
-        station, key = self._station(named.site, named.site_folder or path.absolute().parent), photo.digest
-        standing = self._batch.standing(key)
-        if standing and "station" in standing.value and not _is_of(standing.value, station, time):
-            key = digest(key, station_key(station["name"]), str(time))  # black nights are alike to the byte
-            standing = self._batch.standing(key)
-        if (standing and is_pruned(facts, standing)) or self._stored.taken(photo.digest):
-            return False
-        if standing is None and facts.index.history(FRAME, key):
-            return False  # deleted, and it stays so
-        meta = read_meta(path)
-        shot: Any = (standing.value if standing else shot_of(photo, path)) | {"station": station["name"]}
-        shot["taken"] = _zoned(time, station).isoformat()
-        if "balance" in meta:
-            shot["auto_balance"] = meta["balance"] == 1
-        if "exposure" in meta:
-            shot["exposure"] = meta["exposure"]
-        changed = standing is None or shot != standing.value
-        self._batch.add(key, photo, shot if changed else None)
-        return changed
+    def _pass_infrared(self) -> None:
+        self.imported.counts["infrared"] += 1
+        self.imported.outcome = "infrared, so passed over"
 
-    def _station(self, site: str, folder: Path) -> Station:
-        if (site, folder) not in self._sites:
-            known = self._store.facts.get(STATION, station_key(site))
-            station: Station = known.value if known else Station(name=site)
-            if path := find_file(folder.parent, SITE_INFO) or find_file(folder, SITE_INFO):
-                with self._feedback.one_file():
-                    skipped = Skipped(self.imported.shown(path), self._feedback.fail)
-                    station = station | (read_site(path, station["name"], skipped) or station)
-                    skipped.finish()
-            if "utc_offset_h" not in station:
+    def _sites_in(self, folder: Path) -> dict[str, Site]:
+        return self._sites.get(folder, {})
+
+    def _site(self, named: NamedPhoto, path: Path) -> Site:
+        folder = named.site_folder or path.absolute().parent
+        sites = self._sites.setdefault(folder, {})
+        if named.site not in sites:
+            sites[named.site] = self._new_site(named.site, folder)
+        return sites[named.site]
+
+    def _new_site(self, name: str, folder: Path) -> Site:
+        if own := self._own_site(name, folder):
+            return own
+        station = self._described(known_station(self._store, name), name, folder)
+        if "utc_offset_h" not in station:
+            self._feedback.warn(
+                f"{self.imported.shown(folder)}: no {SITE_INFO} beside it gives the tzoffset of {name}, "
+                "so its times have no zone. Add one and import again"
+            )
+        note_station(self._store, station)
+        return Site(station)
+
+    def _own_site(self, name: str, folder: Path) -> Site | None:
+        with self._feedback.one_file():
+            if own := own_export(self._store, folder.parent, name):
+                return Site(*own)
+        return None
+
+    def _described(self, station: Station, name: str, folder: Path) -> Station:
+        """With what site_info.csv says of the site of this name."""
+        if path := find_file(folder.parent, SITE_INFO) or find_file(folder, SITE_INFO):
+            with self._feedback.one_file():
+                skipped = Skipped(self.imported.shown(path), self._feedback.fail)
+                told = read_site(path, name, skipped) or station
+                skipped.finish()
+                return station | told | {"name": station["name"]}
+        return station
+
+    def _roi_folder(self, folder: Path, sites: dict[str, Site]) -> None:
+        lists: dict[str, dict[Path, list[RoiRow]]] = {}
+        for path, unfit in roi_lists(folder):
+            with self.imported.one_item([path]):
+                skipped = Skipped(self.imported.shown(path), self._feedback.fail)
+                rows = list(read_roi_list(path, skipped)) if sites and not unfit else []
+                skipped.finish()
+                if rows and (name := site_of_list(path, rows, sites)) is not None:
+                    lists.setdefault(name, {})[path] = rows
+                    continue
+                self.imported.outcome = f"is not used: {unfit or _why_unused(sites, rows)}"
+                self._feedback.warn(f"{self.imported.shown(path)}: {self.imported.outcome}")
+        for name, rows_of in lists.items():
+            site, names = sites[name], region_names(rows_of, name)
+            if own := [path for path in rows_of if names[path] in (site.own_regions or ())]:
                 self._feedback.warn(
-                    f"{self.imported.shown(folder)}: no {SITE_INFO} beside it gives the tzoffset of {site}, "
-                    "so its times have no zone. Add one and import again"
+                    f"{self.imported.shown(folder)}: this store exported {counted(len(own), 'ROI list')} "
+                    f'of "{site.station["name"]}" here, so its regions stay as they are'
                 )
-            note_station(self._store, station)
-            self._sites[site, folder] = station
-        return self._sites[site, folder]
+            for path, rows in rows_of.items():
+                with self.imported.one_item([path]):
+                    if path not in own:
+                        self._region(path, rows, names[path], site)
 
-    def _roi_list(self, path: Path, name: str, station: Station) -> None:
+    def _region(self, path: Path, rows: list[RoiRow], name: str, site: Site) -> None:
         from firmware.season.regions import draw_region
 
-        skipped, is_new = Skipped(self.imported.shown(path), self._feedback.fail), False
-        if "utc_offset_h" not in station:
+        station, is_new = site.station["name"], False
+        if site.is_archived and "utc_offset_h" not in site.station:
             raise BadFileError(path, f"its times need the site's tzoffset, from {SITE_INFO}")
-        for row in read_roi_list(path, skipped):
+        for row in rows:
             with self._feedback.one_file():
                 mask_path = find_file(path.parent, row.mask_file)
                 if mask_path is None:
                     raise BadFileError(self.imported.shown(path.parent / row.mask_file), "no such file")
-                until = None if row.end.year == datetime.max.year else _zoned(row.end, station)
-                mask, since = read_roi_mask(mask_path), _zoned(row.start, station)
+                until = None if row.end.year == datetime.max.year else site.zoned(row.end)
+                mask, since = read_roi_mask(mask_path), site.zoned(row.start)
                 with blaming(self.imported.shown(mask_path), "cannot be a region"):
-                    is_new |= draw_region(self._store, station["name"], name, mask, since=since, until=until)
-        skipped.finish()
+                    is_new |= draw_region(self._store, station, name, mask, since=since, until=until)
         self.imported.outcome = "region" if is_new else KNOWN
         self.imported.counts["region"] += is_new
 
 
-def _is_of(shot: Shot, station: Station, time: datetime) -> bool:
-    is_then = shot.get("taken", "").startswith(time.isoformat())
-    return is_then and station_key(shot["station"]) == station_key(station["name"])
+def _is_roi_folder(folder: Folder) -> bool:
+    return folder.named is None and folder.path.name.upper() == ROI_FOLDER
 
 
-def _zoned(time: datetime, station: Station) -> datetime:
-    offset_h = station.get("utc_offset_h")
-    return time if offset_h is None else time.replace(tzinfo=timezone(timedelta(hours=offset_h)))
+def _why_unused(sites: dict[str, Site], rows: list[RoiRow]) -> str:
+    if not sites:
+        return "no photos of a fixed camera came with it. Import them together, with --station NAME"
+    if not rows:
+        return "it has no row that can be read"
+    return f"neither its name nor its sample_image says that it is for {' or '.join(sites)}"

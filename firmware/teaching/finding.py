@@ -8,19 +8,24 @@ from store.formats.folders import FoundPhoto, FoundView, sort_out
 from store.formats.lists import FoundList, take_lists
 from store.formats.photo import Photo, read_photo
 from store.formats.voc import FoundVoc, take_voc
-from store.formats.walk import walk
+from store.formats.walk import Folder
 
 Item = FoundList | FoundLesson | FoundView | FoundPhoto | FoundVoc | BadFileError
 
 
-def find_items(paths: list[Path], archive: Path | None) -> tuple[list[Item], list[Path]]:
-    """In the order to import them, and the zips. `archive` is the zip that the one path came out of."""
-    folders, masks, archives = take_voc(walk(paths), archive)
+def find_items(
+    walked: list[Folder | BadFileError], archive: Path | None, is_camera: bool = False
+) -> tuple[list[Item], list[Path]]:
+    """In the order to import them, and the zips. `archive` is the zip that the folders came out of.
+
+    In a camera's folders every zip is opened, and a lesson's photo is also a plain photo.
+    """
+    folders, masks, archives = take_voc(walked, archive, every_zip=is_camera)
     folders, lists = take_lists(folders)
-    taken = {real_path(mask.photo) for mask in masks if mask.photo}
+    taken = {real_path(mask.photo) for mask in masks if mask.photo and not is_camera}
     rest = [
         each
-        for each in sort_out(folders)
+        for each in sort_out(folders, lessons_too=is_camera)
         if not (isinstance(each, FoundPhoto) and real_path(each.path) in taken)
     ]
     return [*lists, *rest, *masks], archives

@@ -8,7 +8,7 @@ from firmware.cores import ahead
 from firmware.feedback import Feedback
 from firmware.frames.batch import Batch
 from firmware.frames.shots import keep_photo, measured_with, shot_of
-from firmware.teaching.finding import files_of, find_items, read_ahead, read_view
+from firmware.teaching.finding import Item, files_of, find_items, read_ahead, read_view
 from firmware.teaching.guesses import was_guessed
 from firmware.teaching.listing import Lister
 from firmware.teaching.receipts import KNOWN, Imported
@@ -23,6 +23,7 @@ from store.formats.lists import FoundList, read_list
 from store.formats.photo import Photo, read_photo
 from store.formats.table import Skipped
 from store.formats.voc import FoundVoc, read_voc
+from store.formats.walk import Folder, walk
 from store.records import CLASS, FRAME, LESSON, PLACE, Shot, content_of, has_pose
 from store.register import Register
 from store.store import Store
@@ -38,15 +39,17 @@ class Importer:
         self._lister = Lister(store.facts)
         self._seen: dict[tuple[str, str], tuple[Path, object]] = {}
         self._batch = Batch(store, feedback.cores)
+        self._walked: list[Folder | BadFileError] = []  # of the paths in hand
         self.imported = Imported(feedback)
         self.on_lesson: Callable[[str], None] = lambda _: None  # is told each new lesson's key
 
     def take(self, paths: Iterable[Path], archive: Path | None = None) -> list[Path]:
         """Import all but the zips, which are returned. `archive` is the zip that the one path came out of."""
         paths = list(paths)
-        items, archives = find_items(paths, archive)
-        self.imported.found += len(items)
         self.imported.unpacked = (paths[0], archive) if archive else None
+        self._walked = list(walk(paths))
+        items, archives = self._find(archive)
+        self.imported.found += len(items)
         reads = ahead(read_ahead, items, self._feedback.cores)
         for found, read in zip(self._feedback.progress(items, "Importing"), reads, strict=True):
             if not isinstance(found, FoundPhoto):
@@ -67,6 +70,16 @@ class Importer:
                     self._frame(photo, found.path)
         self._batch.store()
         return archives
+
+    def finish(self) -> None:
+        """After the last `take`."""
+
+    @property
+    def _folders(self) -> list[Folder]:
+        return [each for each in self._walked if isinstance(each, Folder)]
+
+    def _find(self, archive: Path | None) -> tuple[list[Item], list[Path]]:
+        return find_items(self._walked, archive)
 
     def names(self, found: FoundList) -> None:
         bad_rows: list[BadFileError] = []
@@ -173,6 +186,8 @@ class Importer:
             return
         shot = shot_of(photo, path)
         changed = standing is None or (has_pose(shot) and shot["pose"] != standing.value.get("pose"))
+        if standing and changed and "station" in standing.value:
+            shot = standing.value | {"pose": shot["pose"]}
         self._batch.add(photo.digest, photo, shot if changed else None)
         self.imported.count("frame", changed)
 

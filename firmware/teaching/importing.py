@@ -13,9 +13,10 @@ from firmware.analysis.model import NoModelError
 from firmware.feedback import Feedback
 from firmware.phenocam.importing import ArchiveImporter
 from firmware.places.sweeping import look_alike_warning, no_depth_warning
+from firmware.teaching.camera_folder import CameraImporter
 from firmware.teaching.receipts import Imported
 from store.formats.archive import unpacked
-from store.records import PLACE, VIEW
+from store.records import PLACE, VIEW, Station
 from store.register import Register
 from store.store import Store
 
@@ -29,26 +30,33 @@ def import_paths(
     feedback: Feedback,
     confirmed: bool = False,
     on_lesson: Callable[[str], None] = lambda _: None,
+    station: Station | None = None,
 ) -> Imported:
-    """Commit what the paths hold as facts, and guesses too if `confirmed`. Nothing is computed here."""
-    importer = ArchiveImporter(store, feedback, confirmed)
+    """Commit what the paths hold as facts, and guesses too if `confirmed`. Nothing is computed here.
+
+    With a `station`, the photos are that fixed camera's.
+    """
+    importer = (
+        CameraImporter(store, feedback, station) if station else ArchiveImporter(store, feedback, confirmed)
+    )
     importer.on_lesson, imported = on_lesson, importer.imported
     for archive in importer.take(paths):
         imported.found += 1
         with imported.one_item([archive]), unpacked(archive, store.folder) as folder:
             importer.take([folder], archive)
             imported.outcome = "unpacked"
+    importer.finish()
     return imported
 
 
-def import_and_study(engine: Engine, paths: Iterable[Path]) -> Imported:
+def import_and_study(engine: Engine, paths: Iterable[Path], station: Station | None = None) -> Imported:
     """As `import_paths`, while other processes study the lessons that are in.
 
     That is only a head start: `learn_imported` does what is left, and tells of any fault.
     """
     store, feedback = engine.store, engine.feedback
     if feedback.cores == 1:
-        return import_paths(store, paths, feedback)
+        return import_paths(store, paths, feedback, station=station)
     waiting: list[str] = []
     studies: list[Future[None]] = []
     with ExitStack() as stack:
@@ -64,7 +72,7 @@ def import_and_study(engine: Engine, paths: Iterable[Path]) -> Imported:
             if len(waiting) == (LESSONS_PER_TASK if studies else crew.FEWEST_ITEMS):
                 hand_over()
 
-        imported = import_paths(store, paths, feedback, on_lesson=offer)
+        imported = import_paths(store, paths, feedback, on_lesson=offer, station=station)
         if studies:
             hand_over()
         for study in feedback.progress(studies, "Learning"):

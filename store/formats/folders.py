@@ -46,8 +46,8 @@ Found = FoundPhoto | FoundLesson | FoundView | BadFileError
 Item = TypeVar("Item", bound=Found)
 
 
-def sort_out(folders: Iterable[Folder | BadFileError]) -> list[Found]:
-    """Everything to import. A photo that is a lesson or a view is not also listed as a plain photo."""
+def sort_out(folders: Iterable[Folder | BadFileError], lessons_too: bool = False) -> list[Found]:
+    """Everything to import. A view's photo is not also listed as a plain one; a lesson's is if asked."""
     found: list[Found] = []
     lessons, recordings = Lessons(), list[Path]()
     for folder in folders:
@@ -69,8 +69,10 @@ def sort_out(folders: Iterable[Folder | BadFileError]) -> list[Found]:
             folder, annotations | pictures | _poses(folder), "a photo (JPEG or PNG) or a lesson"
         )
     views = (item for item in found if isinstance(item, FoundView))
-    taken = lessons.photos | {real_path(path) for view in views for path in (view.first, view.second) if path}
-    found = [item for item in found if not (isinstance(item, FoundPhoto) and real_path(item.path) in taken)]
+    viewed = {real_path(path) for view in views for path in (view.first, view.second) if path}
+    taken = lessons.photos | viewed
+    hidden = viewed if lessons_too else taken
+    found = [item for item in found if not (isinstance(item, FoundPhoto) and real_path(item.path) in hidden)]
     found += [  # as plain photos, its frames would have no time or pose, and a replay would add them again
         BadFileError(path, "is a recording; `lookback run --replay` takes it in")
         for path in recordings

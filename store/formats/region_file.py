@@ -1,5 +1,6 @@
 """A region as a person drew it: a black and white picture, a lesson's mask or a labelme file."""
 
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
@@ -42,12 +43,29 @@ def read_region(path: Path, name: str, photo_size: Size, inside: str | None = No
             if not painted.all():
                 return painted
         grey = np.asarray(file.convert("L"))
+    if (white := _white_part(grey)) is None:
+        raise BadFileError(path, "is not black and white. Paint the region white on black")
+    return ~white if inside == "black" else white
+
+
+def is_mask(path: Path) -> bool:
+    """Whether a file is a PNG or a TIFF in black and white, with some of each."""
+    if path.suffix.lower() in (".png", ".tif", ".tiff"):
+        with suppress(BadFileError), blaming(path):
+            check_file(path)
+            with Pillow.open(path, formats=["PNG", "TIFF"]) as file:
+                check_pixels(file.size, MAX_WHOLE_PIXELS, path)
+                white = _white_part(np.asarray(file.convert("L")))
+            return white is not None and bool(white.any() and not white.all())
+    return False
+
+
+def _white_part(grey: Array) -> Array | None:
+    """None if the picture is not black and white."""
     if grey.max() == 1:
         grey = grey * np.uint8(255)
     black, white = np.count_nonzero(grey < 32), np.count_nonzero(grey > 223)
-    if grey.size - black - white > MOST_GREY * min(black, white):
-        raise BadFileError(path, "is not black and white. Paint the region white on black")
-    return grey <= 127 if inside == "black" else grey > 127
+    return grey > 127 if grey.size - black - white <= MOST_GREY * min(black, white) else None
 
 
 def _labelled(path: Path, name: str, annotation: Annotation | None) -> Array:

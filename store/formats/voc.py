@@ -33,7 +33,7 @@ def is_mask_folder(folder: Path) -> bool:
 
 
 def take_voc(
-    folders: Iterable[Folder | BadFileError], archive: Path | None = None
+    folders: Iterable[Folder | BadFileError], archive: Path | None = None, every_zip: bool = False
 ) -> tuple[list[Folder | BadFileError], list[FoundVoc], list[Path]]:
     """The other files, the VOC masks, and the zips. They may be out of an `archive`."""
     rest: list[Folder | BadFileError] = []
@@ -46,7 +46,7 @@ def take_voc(
         wanted = sorted(folder.files if folder.named is None else folder.named)
         if (top := _mask_folder(folder.path)) is None:
             here = [path for path in wanted if path.suffix.lower() == ".zip"]
-            zips += [path for path in here if folder.named or holds(path, LABEL_MAP)]
+            zips += [path for path in here if every_zip or folder.named or holds(path, LABEL_MAP)]
             rest.append(replace(folder, named=folder.named - set(here)) if folder.named else folder)
         elif top.name.lower() == MASKS.lower():
             for mask in (path for path in wanted if path.suffix.lower() == ".png"):
