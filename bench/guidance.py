@@ -8,6 +8,7 @@ import itertools
 import math
 import time
 from dataclasses import dataclass, replace
+from functools import cache
 from pathlib import Path
 
 import cv2
@@ -17,11 +18,15 @@ from PIL import Image
 from drivers.simulated import SITES, Panorama, Scene, Stance, World
 from drivers.simulated.follower import angle_between_deg, obey
 from drivers.simulated.world import HFOV_DEG
+from firmware.analysis import model
+from firmware.folders import default_model_folder
 from vision.arrays import Array
 from vision.geometry import Pose
 from vision.guidance import PICTURE, Guide
+from vision.network import Network
 
 MOST_MOVES = 20
+NETWORK = cache(lambda: Network(model.find(default_model_folder(), fetch=True)))
 
 
 @dataclass(frozen=True)
@@ -46,9 +51,11 @@ def follow(scene: Scene, goal: Stance, case: Case, seed: int, spent_ms: list[flo
     """Whether it matched, the moves made, and the degrees and metres left."""
     rng = np.random.default_rng(seed)
     if case.old:
-        guide = Guide(aged(scene.render(goal, (750, 500), rng.uniform(40, 75)).image, rng), Pose(), False)
+        guide = Guide(
+            NETWORK, aged(scene.render(goal, (750, 500), rng.uniform(40, 75)).image, rng), Pose(), False
+        )
     else:
-        guide = Guide(scene.render(goal).image, sensed(goal, rng.normal(0, [1, 1, 8])))
+        guide = Guide(NETWORK, scene.render(goal).image, sensed(goal, rng.normal(0, [1, 1, 8])))
     way, bearing = rng.uniform(0, math.tau, 2)
     stance = replace(
         goal,
@@ -99,7 +106,7 @@ def gardens(folder: Path) -> None:
         ("night against day", "day_right", "night_right", [0]),
         ("wrong scene", "day_left", "day_right", [30, 45, 60, 75]),
     ):
-        guides = {i: Guide(photo(first, i), Pose(), False) for i in frames}
+        guides = {i: Guide(NETWORK, photo(first, i), Pose(), False) for i in frames}
         pairs = itertools.product(frames, shifts)
         told = [guides[i].advise(photo(live, (i + shift) % 100), Pose(), False) for i, shift in pairs]
         print(
@@ -118,7 +125,9 @@ def odd_lenses(panorama: Panorama, goals: list[Stance]) -> None:
             old = panorama.render(goal, (750, 500)).image
             old = cv2.remap(old, x * bend + 374.5, y * bend + 249.5, cv2.INTER_LINEAR)[:, left_px:]
             told.append(
-                Guide(old, Pose(), False).advise(panorama.render(goal).image, sensed(goal, np.zeros(3)))
+                Guide(NETWORK, old, Pose(), False).advise(
+                    panorama.render(goal).image, sensed(goal, np.zeros(3))
+                )
             )
         print(
             f"{name}: {sum(it.matched for it in told)}/{len(told)} matched, "

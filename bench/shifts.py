@@ -23,10 +23,10 @@ from store.formats.photo import decode
 from store.records import FRAME
 from store.store import Store
 from vision.arrays import Array, Image
-from vision.fixed_view import apart_px
 from vision.flow import pixel_grid, sample
 from vision.geometry import Pose
 from vision.quality import flags_of
+from vision.registration.fixed_view import apart_px
 
 SIZE = 640, 480
 GRID = pixel_grid((480, 640)).astype(np.float32)
@@ -85,7 +85,7 @@ def blotches(rng: np.random.Generator, cells: int) -> Array:
 class Made(NamedTuple):
     jpeg: bytes
     truth: Array  # from the first frame, in shares
-    weather: str  # "knock" is clear too
+    weather: str  # "knock" and "jolt" are clear too; a jolt lasts one frame
 
 
 def made_season(summer: Image, count: int, seed: int) -> Iterator[Made]:
@@ -99,10 +99,11 @@ def made_season(summer: Image, count: int, seed: int) -> Iterator[Made]:
     pixels, angles_deg = np.array([[640, 0, -0.5], [0, 480, -0.5], [0, 0, 1]]), np.zeros(3)
     for number in range(count):
         angles_deg += knocks.get(number, 0) + sag_deg / count * (number > 0)
-        weather = rng.choice(["clear", "fog", "night", "stray"], p=[0.85, 0.05, 0.05, 0.05])
+        weather = rng.choice(["clear", "fog", "night", "jolt"], p=[0.85, 0.05, 0.05, 0.05])
         weather = "knock" if number in knocks else weather if number > 2 else "clear"
         truth = turned(angles_deg, hfov_deg, refocused if number >= count // 2 else 1)
-        aim = pixels @ turned(rng.normal(0, 2, 3) * (weather == "stray"), hfov_deg) @ truth
+        truth = turned(rng.normal(0, 2, 3) * (weather == "jolt"), hfov_deg) @ truth
+        aim = pixels @ truth
         one, other = (
             cv2.warpPerspective(each, aim @ middle_of(each), SIZE, borderMode=cv2.BORDER_REPLICATE)
             for each in (summer, winter)
@@ -132,7 +133,7 @@ def season(name: str, made: list[Made]) -> list[float]:
             found = track(analyst, name)
             costs_s.append(time.process_time() - start_s)
         knocks = {number for number, each in enumerate(made) if each.weather == "knock"}
-        clear = {number for number, each in enumerate(made) if each.weather == "clear"} | knocks
+        clear = {number for number, each in enumerate(made) if each.weather not in ("fog", "night")}
         kept = {number for number, each in enumerate(ids) if not found.flags_of(each)}
         aims = {number: found.views[found.view_of(ids[number])] for number in kept & clear}
         errors_px = [
@@ -141,7 +142,7 @@ def season(name: str, made: list[Made]) -> list[float]:
             else np.inf
             for number, view in aims.items()
         ]
-        moves = {ids.index(view.first.id) for view in found.views[1:] if not view.is_drift}
+        moves = {ids.index(view.first.id) for view in found.moves if not view.is_drift}
         print(
             f"{name}: knocks dated {len(moves & knocks)}/3, false {len(moves - knocks)};",
             f"error median {np.median(errors_px):.2f}, worst {max(errors_px):.2f} px;",
@@ -160,7 +161,7 @@ def snowed(image: Image) -> Array:
 
 
 def lost_views(images: list[Image]) -> None:
-    """A view gives way for a day to another photo: as it is, or under snow, so that no landmark is left."""
+    """After a month, a view gives way for a day to another photo: as it is, or under snow, so that no landmark is left."""
     rng, small = np.random.default_rng(0), [cv2.resize(image, (320, 240)) for image in images]
     with tempfile.TemporaryDirectory() as folder, Store(Path(folder) / "store") as store:
         analyst = analyst_of(store, "paper")
@@ -172,9 +173,10 @@ def lost_views(images: list[Image]) -> None:
                     [image] * 3 + [change(small[number - len(small) // 2])] * 3,
                 )
                 jpegs = (simplejpeg.encode_jpeg(noisy(each, rng)) for each in pictures)
-                ids = [add_frame(store, station, jpeg, 12 * turn) for turn, jpeg in enumerate(jpegs)]
+                hours = 0, 360, 720, 732, 744, 756
+                ids = [add_frame(store, station, jpeg, hour) for hour, jpeg in zip(hours, jpegs, strict=True)]
                 found = track(analyst, station)
-                outcomes["a new view" if len(found.views) > 1 else str(found.flags_of(ids[-1]))] += 1
+                outcomes["a new view" if found.moves else str(found.flags_of(ids[-1]))] += 1
             print(f"{name}:", outcomes)
 
 

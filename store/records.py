@@ -28,6 +28,9 @@ PRUNED = "pruned"  # Kept, under a frame's key
 TRACKED = "tracked"  # Tracked, under a frame's key
 REGION = "region"  # Drawn, under a digest of its station, its name and where it starts
 FREEZE = "region-freeze"  # the keys of the frames that regions by class come from, under a station's key
+VERDICT = "frame-verdict"  # whether a person holds a frame fit for summaries, under its key
+MOVE = "view-move"  # True, under a frame's key: a person says that the fixed camera moved there
+SAME_VIEW = "same-view"  # under a frame's key, that of an earlier one which a person says has the same view
 MOVING = "class-moving"  # whether a class moves, and so is no landmark
 GREEN = "class-green"  # whether a class counts towards the green view
 RIG = "class-rig"  # whether a class is part of what carries the camera, and so no part of the view
@@ -45,7 +48,7 @@ def listing_of(kind: str) -> str:
 
 TAUGHT = (  # the kinds that a revision is made of
     *(kind for name in (CLASS, PLACE) for kind in (name, fate_of(name), listing_of(name))),
-    *(LESSON, MOVING, GREEN, RIG, VIEW, VISIT, SITE, REGION, FREEZE),
+    *(LESSON, MOVING, GREEN, RIG, VIEW, VISIT, SITE, REGION, FREEZE, VERDICT, MOVE, SAME_VIEW),
 )
 
 

@@ -49,6 +49,7 @@ SHAPES: dict[str, Any] = {
     records.TRACKED: records.Tracked,
     records.REGION: records.Drawn,
     records.FREEZE: list[str],
+    records.SAME_VIEW: str,
     records.PRUNED: records.Kept,
     records.SITE: records.Site,
     records.CALIBRATION: records.Calibration,
@@ -62,7 +63,7 @@ SHAPES: dict[str, Any] = {
     **dict.fromkeys(map(listing_of, (CLASS, PLACE)), bool),
     **dict.fromkeys((UNDO, records.GUESS, records.REFUSAL, records.MOVING), bool),
     **dict.fromkeys((records.UNLEARNED, records.ERASURE), bool),
-    **dict.fromkeys((records.GREEN, records.RIG), bool),
+    **dict.fromkeys((records.GREEN, records.RIG, records.VERDICT, records.MOVE), bool),
 }
 KEYS: dict[str, Any] = {
     UNDO: FactId,

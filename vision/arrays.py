@@ -29,3 +29,10 @@ def values_at(picture: Array, points: Array) -> Array:
     columns, rows = np.minimum(points * size, size - 1).astype(int).T
     values: Array = picture[rows, columns]
     return values
+
+
+def unit(vectors: Array) -> Array:
+    """Each vector of the last axis at length 1, as float32; zero stays zero."""
+    vectors = np.asarray(vectors, np.float32)
+    scaled: Array = vectors * (1 / (np.sqrt(np.vecdot(vectors, vectors)) + 1e-12))[..., None]
+    return scaled

@@ -1,7 +1,6 @@
 """What an engine does, and the engines that there are."""
 
 from collections.abc import Callable, Sequence
-from threading import Lock
 from typing import Any, Protocol
 
 from vision import labels, places
@@ -63,21 +62,14 @@ class Method(Protocol):
 class DefaultMethod:
     pixels = WORKING_PIXELS
 
-    def __init__(self, load_network: Callable[[], Network]) -> None:
-        self._load_network, self._lock = load_network, Lock()
-        self._network: Network | None = None
-
-    @property
-    def network(self) -> Network:
-        with self._lock:
-            self._network = self._network or self._load_network()
-        return self._network
+    def __init__(self, network: Callable[[], Network]) -> None:
+        self._network = network
 
     def look(self, image: Image, pose: Pose) -> Sight:
-        return look(self.network, image, pose)
+        return look(self._network(), image, pose)
 
     def study(self, image: Image, pose: Pose, mask: Mask) -> Bundle:
-        return labels.study(self.network, image, pose, mask)
+        return labels.study(self._network(), image, pose, mask)
 
     def learn(self, lessons: Sequence[labels.Lesson], class_count: int, memo: Bundle) -> Bundle:
         return labels.learn(lessons, class_count, memo)
@@ -92,10 +84,10 @@ class DefaultMethod:
         return places.Atlas(gists, names, load, sites)
 
 
-def method_of(engine: str, load_network: Callable[[], Network]) -> Method:
+def method_of(engine: str, network: Callable[[], Network]) -> Method:
     """`engine` is one of the names in vision.versions."""
     if engine == "default":
-        return DefaultMethod(load_network)
+        return DefaultMethod(network)
     from vision.paper.labels import Settings
     from vision.paper.method import PaperMethod
 

@@ -41,7 +41,7 @@ def sample(image: Array, points: Array, interpolation: int = cv2.INTER_LINEAR) -
 
 def moved(homography: Array, points: Array) -> Array:
     rays = points @ homography[:, :2].T + homography[:, 2]
-    flat: Array = rays[:, :2] / rays[:, 2:]
+    flat: Array = rays[..., :2] / rays[..., 2:]
     return flat
 
 

@@ -51,7 +51,7 @@ def level(image: Image, pose: Pose, pixels: float = WORKING_PIXELS) -> Levelled:
     size = np.array([_whole_cells(width * scale), _whole_cells(height * scale)])
     small = cv2.resize(image, size.tolist(), interpolation=cv2.INTER_AREA if scale < 1 else cv2.INTER_LINEAR)
 
-    turn = math.radians(_turn_deg(pose))
+    turn = math.radians(turn_deg(pose))
     small_from_canvas = np.array([[math.cos(turn), math.sin(turn)], [-math.sin(turn), math.cos(turn)]])
     canvas_size = np.array([_whole_cells(side) for side in abs(small_from_canvas) @ size])
     shift = size / 2 - small_from_canvas @ canvas_size / 2
@@ -72,7 +72,8 @@ def _whole_cells(length_px: float) -> int:
     return CELL_PX * max(2, round(length_px / CELL_PX))
 
 
-def _turn_deg(pose: Pose) -> float:
+def turn_deg(pose: Pose) -> float:
+    """The roll to undo."""
     pitch_deg, roll_deg, _ = pose.angles_deg()
     if pitch_deg is None or roll_deg is None or abs(pitch_deg) > STEEPEST_PITCH_DEG:
         return 0.0

@@ -8,6 +8,7 @@ import numpy as np
 from vision.arrays import Array, Image
 
 DARK, BLURRED, FOGGED, COVERED = "dark", "blurred", "fogged", "covered"
+MARKED_BAD = "marked bad"  # by a person
 
 SIZE = 160, 120  # small enough that the sensor's noise does not pass for detail
 # In grey levels.

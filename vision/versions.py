@@ -17,4 +17,4 @@ VERSIONS = {
     "paper-quick": Versions(labels=2, places=1),
 }
 FLAGS_VERSION = 2  # of vision/quality.py
-SHIFTS_VERSION = 2  # of vision/fixed_view.py, and of how firmware/season follows a view
+REGISTRATION_VERSION = 4  # of vision/registration/, and of how firmware/season follows a view

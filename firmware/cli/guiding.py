@@ -33,14 +33,14 @@ def guide(session: Session, name: str, paths: tuple[Path, ...], view: str | None
     from firmware.teaching.naming import existing
     from store.formats.folders import find_photos
     from store.formats.photo import decode, read_photo
-    from vision.alignment import TRACKING_PIXELS
+    from vision.registration import TRACKING_PIXELS
 
     store = session.store
     register = Register(store.facts, PLACE)
     place = existing(register, name)
     views = first_views(store, place, view)
-    analyst = session.analyst() if len(views) > 1 else None  # only a choice of view needs the model
-    guide_for = cache(lambda fact_id: guide_to(store, store.facts.index.fact(fact_id)))
+    analyst = session.analyst()
+    guide_for = cache(lambda fact_id: guide_to(analyst.engine, store.facts.index.fact(fact_id)))
     for path in (
         each.path for given in paths for each in session.feedback.needed(find_photos([given]), [given])
     ):
@@ -49,12 +49,13 @@ def guide(session: Session, name: str, paths: tuple[Path, ...], view: str | None
             measured = measured_with(photo, path)
             image, pose = decode(photo.jpeg, TRACKING_PIXELS, str(path))[0], pose_from(measured)
             first = views[0]
-            if analyst:
+            if len(views) > 1:
                 seen = Sighting(analyst, image, pose, photo.digest, photo.position)
                 first = likeliest_view(analyst, place, seen)
             advice = guide_for(first.id).advise(image, pose, "hfov_deg" in measured)
             line = {"photo": str(path), "place": register.name(place), "view": first.value["name"]}
             line |= {key: round(it, 2) if isinstance(it, float) else it for key, it in asdict(advice).items()}
+            line["shift"] = advice.shift and [round(each, 4) for each in advice.shift]
             line["text"] = advice.text
             click.echo(json.dumps(line) if as_json else f'{path}: {advice.text} [view "{line["view"]}"]')
 

@@ -36,7 +36,7 @@ def write_seasons(frames: Frames, tracks: dict[str, Track], folder: Folder) -> N
 
 def _shift_rows(frames: Frames, tracks: dict[str, Track]) -> Iterator[Row]:
     for station, found in tracks.items():
-        for view in found.views[1:]:
+        for view in found.moves:
             if view.first.id in frames.ids:
                 frame = frames.reader.frame(view.first.id, None)
                 trusted = trust_cell(frame.shot, frame.is_time_doubtful)

@@ -19,11 +19,11 @@ from firmware.places.visiting import likeliest_view, views_of
 from store.fact import Fact
 from store.names import fold
 from store.records import Shot, content_of
-from vision.alignment import TRACKING_PIXELS, Features, align
 from vision.arrays import Array, shares_of
-from vision.flow import pixel_grid
+from vision.flow import moved, pixel_grid
+from vision.registration import TRACKING_PIXELS, Photo, register
+from vision.versions import REGISTRATION_VERSION
 
-VERSION = "3"  # of the alignment
 GRID = 120, 160  # rows and columns of the points of the first photo at which visits are compared
 LEAST_OVERLAP = 0.5  # of one visit with the first photo
 LEAST_COMMON = 0.25  # a visit that would leave the others less of the first photo is left out
@@ -117,34 +117,38 @@ class _View:
         time = Times(self._frames.store.facts).of(self._first, {})
         return Comparison(place, name, self._first, time, first_shares, common.reshape(GRID), visits)
 
+    def _photo(self, shot: Shot) -> Photo:
+        engine = self._frames.analyst.engine
+        return Photo(
+            image_of(engine.store, shot, TRACKING_PIXELS), engine.network, pose_of(engine.store, shot)
+        )
+
     @cached_property
-    def _features(self) -> Features:
-        return Features(image_of(self._frames.store, self._first, TRACKING_PIXELS))
+    def _first_photo(self) -> Photo:
+        return self._photo(self._first)
 
     def _aligned(self, frame: Frame) -> tuple[Array | None, str]:
         def measure() -> list[list[float]]:
-            first, visit = self._features, Features(image_of(self._frames.store, frame.shot, TRACKING_PIXELS))
-            found = align(first, visit)
-            if found is None:
+            first = self._first_photo
+            if (found := register(first, self._photo(frame.shot))) is None:
                 return []
             foreground = found.foreground(pose_of(self._frames.store, self._first), first.size)
-            if found.spread < LEAST_SPREAD and foreground < LEAST_FOREGROUND:
+            if found.is_tracked and found.spread < LEAST_SPREAD and foreground < LEAST_FOREGROUND:
                 return []
-            matrix = np.linalg.inv(found.second_from_first @ np.diag([*first.size, 1]))
-            return list((matrix @ np.diag([*visit.size, 1])).tolist())
+            return list(np.linalg.inv(found.second_from_first).tolist())
 
         if frame.shot["photo"] == self._first["photo"]:
             return np.eye(3), ""
         rows = self._frames.kept(
-            f"aligned/{frame.fact.id}", VERSION + self._first["photo"], measure, frame.has_photo
+            f"aligned/{frame.fact.id}",
+            f"{REGISTRATION_VERSION}/{self._first['photo']}",
+            measure,
+            frame.has_photo,
         )
         return (np.array(rows), "") if rows else (None, NO_PHOTO if rows is None else NOT_ALIGNED)
 
     def _in_visit(self, to_first: Array) -> Array:
-        from_first = np.linalg.inv(to_first)
-        moved = self._points @ from_first[:, :2].T + from_first[:, 2]
-        flat: Array = moved[:, :2] / moved[:, 2:]
-        return flat
+        return moved(np.linalg.inv(to_first), self._points)
 
     def _shown(self, to_first: Array) -> Array:
         return np.asarray((abs(self._in_visit(to_first) - 0.5) < 0.5).all(axis=1))

@@ -15,9 +15,10 @@ from firmware.places.visiting import CONFIRMED, Placed
 from firmware.upkeep.revisions import revision_of
 from store.fact import Fact
 from store.needs import kept_of
-from store.records import PLACE, PRUNED, TRACKED, VISIT, Shot
+from store.records import PLACE, PRUNED, TRACKED, VERDICT, VISIT, Shot
 from store.register import Register
 from vision.geometry import Pose
+from vision.quality import MARKED_BAD
 
 UNKNOWN_CLASS = "unknown"
 
@@ -61,6 +62,7 @@ class Reader:
         self._times, self._place_name = Times(facts), cache(Register(facts, PLACE).name)
         self._calibrations: dict[str, Any] = {}
         self._any_tracked, self._any_pruned = facts.count(TRACKED), facts.count(PRUNED)
+        self._any_verdict = facts.count(VERDICT)
 
     def is_current(self) -> bool:
         return (self.stamps, self.revision) == (self._engine.results.stamps(), revision_of(self._store))
@@ -89,6 +91,7 @@ class Reader:
             north = bearing(heading_deg, declination(setting.get("declination_deg"), where, time))
         visit = facts.get(VISIT, fact.key) if placed and placed.how == CONFIRMED else None
         kept = kept_of(facts, fact) if self._any_pruned else None
+        verdict = facts.get(VERDICT, fact.key) if self._any_verdict else None
         return Frame(
             fact=fact,
             shot=shot,
@@ -106,7 +109,7 @@ class Reader:
             view=visit.value["view"] if visit else "",
             note=visit.value["note"] if visit else "",
             shares=self.by_name(result[LABELS]) if LABELS in result else None,
-            flags=result.get(FLAGS, []),
+            flags=result.get(FLAGS, []) if verdict is None else [] if verdict.value else [MARKED_BAD],
             has_photo=not kept,
             revision=kept["revision"] if kept else self.revision,
         )

@@ -8,9 +8,9 @@ from firmware.handheld.ui import STILL_DEG_PER_S, Ui
 from firmware.places.guiding import Steadier, guide_to
 from store.errors import LookbackError
 from store.fact import Fact
-from vision.alignment import TRACKING_PIXELS
 from vision.guidance import PICTURE
 from vision.guidance.guide import CROPPED, OTHER_SPOT, TOO_LITTLE
+from vision.registration import TRACKING_PIXELS
 
 MATCHED = "matched"
 NO_MATCH = "No match. Aim like this, press Photo"
@@ -25,7 +25,10 @@ def follow(ui: Ui, title: str, view: Fact, shoot: Key, note: str) -> str:
     """Ends with MATCHED, "Add view", "Back", or the label of `shoot`."""
     keys = (shoot, "Old photo", "Add view", "Back")
     try:
-        guide, old = guide_to(ui.store, view), image_of(ui.store, view.value["shots"][0], TRACKING_PIXELS)
+        guide, old = (
+            guide_to(ui.analyst.engine, view),
+            image_of(ui.store, view.value["shots"][0], TRACKING_PIXELS),
+        )
     except (LookbackError, OSError):
         lines = ["The old photo cannot be read.", "Aim as best you can, and press Photo."]
         page = Page(title, (shoot, "Note" if note else None, *keys[2:]), lines)

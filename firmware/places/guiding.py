@@ -3,6 +3,7 @@
 from collections import deque
 from dataclasses import replace
 
+from firmware.analysis.engine import Engine
 from firmware.frames.shots import image_of, pose_of
 from firmware.places.visiting import find_view, views_of
 from store.errors import LookbackError
@@ -10,8 +11,8 @@ from store.fact import Fact
 from store.records import PLACE, Shot
 from store.register import Register
 from store.store import Store
-from vision.alignment import TRACKING_PIXELS
 from vision.guidance import Advice, Guide
+from vision.registration import TRACKING_PIXELS
 
 STEADY_FRAMES, AGREEING = 3, 2
 
@@ -25,10 +26,12 @@ def first_views(store: Store, place: str, view: str | None = None) -> list[Fact]
     return [facts[0] for facts in views.values()]
 
 
-def guide_to(store: Store, view: Fact) -> Guide:
+def guide_to(engine: Engine, view: Fact) -> Guide:
     """Make it once, and ask it about each frame."""
-    shot = view.value["shots"][0]
-    return Guide(image_of(store, shot, TRACKING_PIXELS), pose_of(store, shot), lens_known(shot))
+    store, shot = engine.store, view.value["shots"][0]
+    return Guide(
+        engine.network, image_of(store, shot, TRACKING_PIXELS), pose_of(store, shot), lens_known(shot)
+    )
 
 
 def lens_known(shot: Shot) -> bool:

@@ -68,7 +68,7 @@ class Watch:
         analyst, station, times = self._frames.analyst, self._station, sorted(self._tally.times)
         moves = (
             (on_the_clock(view.time, station), view.moved_px)
-            for view in self._track.views[:0:-1]
+            for view in self._track.moves[::-1]
             if not view.is_drift
         )
         shifts = [(at, px) for at, px in moves if at and times and times[0] < at <= times[-1]]

@@ -3,11 +3,11 @@
 All here is plain JSON, so that it can be put away after any frame and taken up again.
 """
 
-from typing import TypedDict
+from typing import NotRequired, TypedDict
 
 import numpy as np
 
-from vision.fixed_view import apart_px
+from vision.registration.fixed_view import apart_px
 
 Matrix = list[list[float]]
 IDENTITY: Matrix = np.eye(3).tolist()
@@ -16,19 +16,21 @@ IDENTITY: Matrix = np.eye(3).tolist()
 class Aim(TypedDict):
     """Where a frame looks."""
 
-    origin: str  # the reference frame, or the first frame of something that could not be registered with it
+    origin: str  # the first frame of its scene
     matrix: Matrix  # from the origin's photo
 
 
-class Seen(TypedDict, total=False):
-    """All that is taken from a photo."""
+class Seen(TypedDict):
+    """All that is taken from a photo. A flagged one has nothing else."""
 
     flags: list[str]
-    clearness: float
-    paleness: float
-    against: str  # the frame that it was measured against; itself, if it is like no other
-    step: Matrix  # from that frame's photo
-    share: float  # of that frame's corners that were found
+    clearness: NotRequired[float]
+    paleness: NotRequired[float]
+    against: NotRequired[str]  # the frame that it was measured against; itself, if it shows somewhere else
+    step: NotRequired[Matrix]  # from that frame's photo
+    # One of these two:
+    share: NotRequired[float]  # of that frame's corners that were tracked
+    strength: NotRequired[float]  # of its registration; 0 if it is only taken not to have moved
 
 
 class Keyframe(TypedDict):
@@ -46,7 +48,7 @@ class Run(TypedDict):
     bare_since_s: float | None  # when its frames began to come with no fog or snow between them
     frames: list[str]  # the first few
     aims: list[Aim]  # of the last few
-    before: str  # the last frame seen in the view before
+    before: str  # the last frame seen in its scene before it
     is_drift: bool
     clearness: float
 
@@ -60,21 +62,6 @@ class Settled(TypedDict):
     is_inferred: bool  # only from a day of another scene: no move was measured, by the picture or the IMU
 
 
-class Course(TypedDict):
-    count: int  # of frames
-    clear: int  # of those, the ones seen in their view
-    views: list[Settled]
-    keyframes: list[Keyframe]  # oldest first
-    keyframe_at: int  # the count when the last was made
-    runs: list[Run]
-    accepted: list[int]  # the starts of runs that proved to be no strays
-    hidden: list[tuple[int, int]]  # spans of frames that passed for a view, until the old one came back
-    paleness: float  # of the reference
-    unseen: str | None  # the first of the white frames that have hidden the view for a day, while they do
-    needed: list[str]  # the frames whose photos a rebuild reads
-    last: tuple[str, Aim] | None  # the last frame seen in its view
-
-
 class Step(TypedDict):
     """One clear frame."""
 
@@ -86,16 +73,29 @@ class Step(TypedDict):
     has_turned: bool | None  # since the last frame in the view, by the IMU; None if that cannot tell
 
 
+class Course(TypedDict):
+    count: int  # of frames
+    clear: int  # of those, the ones seen in their scene
+    views: list[Settled]
+    scene_since_s: float | None
+    keyframes: list[Keyframe]  # oldest first
+    keyframe_at: tuple[int, float | None]  # the count and the time when the last was made
+    runs: list[Run]
+    paleness: float  # of the reference
+    unseen: str | None  # the first of the white frames that have hidden the view for a day, while they do
+    needed: list[str]  # the frames whose photos a rebuild reads
+    last: Step | None  # the last frame seen in its scene
+
+
 def new_course() -> Course:
     return Course(
         count=0,
         clear=0,
         views=[],
+        scene_since_s=None,
         keyframes=[],
-        keyframe_at=0,
+        keyframe_at=(0, None),
         runs=[],
-        accepted=[],
-        hidden=[],
         paleness=1.0,
         unseen=None,
         needed=[],
@@ -107,3 +107,8 @@ def between_px(one: Aim, other: Aim) -> float:
     if one["origin"] != other["origin"]:
         return np.inf
     return apart_px(np.array(one["matrix"]), np.array(other["matrix"]))
+
+
+def seconds_between(before_s: float | None, after_s: float | None) -> float:
+    """With a time unknown, it may be any length."""
+    return np.inf if before_s is None or after_s is None else after_s - before_s

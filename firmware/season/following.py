@@ -4,23 +4,45 @@ from itertools import takewhile
 
 import numpy as np
 
-from firmware.season.course import IDENTITY, Aim, Course, Keyframe, Run, Settled, Step, between_px
+from firmware.season.course import (
+    IDENTITY,
+    Aim,
+    Course,
+    Keyframe,
+    Run,
+    Seen,
+    Settled,
+    Step,
+    between_px,
+    seconds_between,
+)
 
-SAME_PX = 0.5  # lengths are at 640x480
-AGREE_PX = 1.0
-SMALL_PX = 3.0  # a frame so near its view is no stray, and such a move needs more frames
+# Lengths are at 640x480. A frame so near its view is in it, by tracked corners and by registration alone:
+SAME_PX, ROUGH_PX = 0.5, 6.0
+AGREE_PX, AGREE_SHARE = 1.0, 1 / 3  # frames agree within this, or this share of their move
+SMALL_PX = 3.0  # such a move needs more frames
 FRAMES_FOR_MOVE, FRAMES_FOR_SMALL = 3, 5
-UNKNOWN_FOR_S = 24 * 3600  # longer than a night
+DAY_S = 24 * 3600  # longer than a night
 SNOW_PALENESS, SNOW_PALER_BY = 0.6, 0.2
-MOST_RUNS = 4
-MOST_KEYFRAMES = 10
-WEAK_SHARE = 0.2  # of a keyframe's corners
-KEYFRAME_GAP = 4  # frames between keyframes, whose photos can never be pruned
+MAX_RUNS = 4
+MAX_KEYFRAMES = 10
+SURE_STRENGTH = 20.0
+WEAK_SHARE, WEAK_STRENGTH = 0.2, 40.0  # a frame so unlike its keyframe becomes one
+KEYFRAME_GAP, KEYFRAME_GAP_S = 4, 3 * DAY_S  # either will do. Their photos can never be pruned
 
 
 def is_whitened(course: Course, paleness: float) -> bool:
     """Whether snow or fog could be why the view is not to be seen."""
     return paleness > min(SNOW_PALENESS, course["paleness"] + SNOW_PALER_BY)
+
+
+def is_sure(seen: Seen) -> bool:
+    """Whether this frame alone can be believed on where it looks."""
+    return "share" in seen or seen["strength"] >= SURE_STRENGTH
+
+
+def is_weakly_registered(seen: Seen) -> bool:
+    return 0 < seen.get("strength", 0) < SURE_STRENGTH
 
 
 def wait_for_clearing(course: Course) -> None:
@@ -29,76 +51,86 @@ def wait_for_clearing(course: Course) -> None:
         run["bare_since_s"] = None
 
 
-def advance(course: Course, step: Step) -> int | None:
-    """Take in a frame. If it is a stray unless its run is accepted, the start of that run."""
-    frame, aim, seen = step["frame"], step["aim"], step["seen"]
+def advance(course: Course, step: Step, has_moved: bool) -> None:
+    """Take in a frame. `has_moved` is a person's word that the view moved here."""
+    aim, seen = step["aim"], step["seen"]
     for keyframe in course["keyframes"]:
         if keyframe["frame"] == seen["against"]:
             keyframe["used"] = course["count"]
     if course["last"] is None:
-        _begin(course, course["count"], frame, seen["clearness"], seen["paleness"])
-        return None
-    off_px = between_px(course["views"][-1]["aim"], aim)
-    is_due = seen["share"] < WEAK_SHARE and course["count"] >= course["keyframe_at"] + KEYFRAME_GAP
-    if off_px < SMALL_PX and is_due and step["has_photo"]:
-        _add_keyframe(course, frame, aim, seen["clearness"])
-    if off_px < SAME_PX:
-        course["last"], course["runs"], course["unseen"] = (frame, aim), [], None
-        course["clear"] += 1
-        return None
+        _begin(course, _new_run(course, step, step, 0.0), step)
+        return
+    view, last, is_tracked = course["views"][-1]["aim"], course["last"], "share" in seen
+    off_px = between_px(view, aim)
+    if has_moved:
+        _settle(course, _new_run(course, last, step, off_px), step, aim)
+        return
+    if aim["origin"] == view["origin"]:
+        course["runs"] = [each for each in course["runs"] if each["aims"][0]["origin"] == view["origin"]]
+        course["last"], course["unseen"], course["clear"] = step, None, course["clear"] + 1
+        # A weak registration may be far out, and a keyframe would hand that on.
+        if not (is_weakly_registered(seen) and off_px >= ROUGH_PX) and _is_keyframe_due(course, step):
+            known = view if is_weakly_registered(seen) else aim
+            _add_keyframe(course, step["frame"], known, seen["clearness"], step["time_s"])
+    if off_px < (SAME_PX if is_tracked else ROUGH_PX):
+        course["runs"] = []
+        return
 
-    run = next((each for each in course["runs"] if between_px(each["aims"][-1], aim) < AGREE_PX), None)
+    within_px = max(AGREE_PX if is_tracked else SMALL_PX, AGREE_SHARE * min(off_px, 10 * SMALL_PX))
+    run = next((each for each in course["runs"] if between_px(each["aims"][-1], aim) < within_px), None)
     if run is None:
-        run = Run(
-            start=course["count"],
-            start_s=step["time_s"],
-            bare_since_s=None,
-            frames=[],
-            aims=[],
-            before=course["last"][0],
-            is_drift=off_px < SMALL_PX and between_px(course["last"][1], aim) < AGREE_PX,
-            clearness=seen["clearness"],
-        )
+        run = _new_run(course, last, step, off_px)
         best = sorted(course["runs"], key=lambda each: (len(each["frames"]), each["start"]), reverse=True)
-        course["runs"] = [*best[: MOST_RUNS - 1], run]
-    run["frames"] = [*run["frames"], frame][:FRAMES_FOR_SMALL]
-    run["aims"] = [*run["aims"], aim][-FRAMES_FOR_SMALL:]
+        course["runs"] = [*best[: MAX_RUNS - 1], run]
+    else:
+        run["frames"] = [*run["frames"], step["frame"]][:FRAMES_FOR_SMALL]
+        run["aims"] = [*run["aims"], aim][-FRAMES_FOR_SMALL:]
     if is_whitened(course, seen["paleness"]):
         wait_for_clearing(course)
     elif run["bare_since_s"] is None:
         run["bare_since_s"] = step["time_s"] or 0.0
-    if len(run["frames"]) >= (FRAMES_FOR_SMALL if off_px < SMALL_PX else FRAMES_FOR_MOVE):
-        _weigh(course, run, step)
-    return None if off_px < SMALL_PX else run["start"]
+    # With a photo a fortnight, the camera may move again before a third.
+    is_lasting = ROUGH_PX <= off_px < np.inf and seconds_between(run["start_s"], step["time_s"]) >= 2 * DAY_S
+    needed = 2 if is_lasting and is_sure(seen) else FRAMES_FOR_SMALL if off_px < SMALL_PX else FRAMES_FOR_MOVE
+    if len(run["frames"]) >= needed:
+        _weigh(course, run, step, last)
 
 
-def _weigh(course: Course, run: Run, step: Step) -> None:
-    first, aim = run["frames"][0], step["aim"]
-    if any(each["aim"]["origin"] == aim["origin"] for each in course["keyframes"]):
-        middle = np.median([each["matrix"] for each in run["aims"]], axis=0).tolist()
-        _settle(course, run, Aim(origin=aim["origin"], matrix=middle))
+def _new_run(course: Course, last: Step, step: Step, off_px: float) -> Run:
+    step_px = between_px(last["aim"], step["aim"])  # a large one, back to near the view, ends a jolt
+    return Run(
+        start=course["count"],
+        start_s=step["time_s"],
+        bare_since_s=None,
+        frames=[step["frame"]],
+        aims=[step["aim"]],
+        before=last["frame"],
+        is_drift=0 < off_px < SMALL_PX and not AGREE_PX <= step_px < ROUGH_PX,
+        clearness=step["seen"]["clearness"],
+    )
+
+
+def _weigh(course: Course, run: Run, step: Step, last: Step) -> None:
+    origin = step["aim"]["origin"]
+    aim = Aim(origin=origin, matrix=np.median([each["matrix"] for each in run["aims"]], axis=0).tolist())
+    if any(each["aim"]["origin"] == origin for each in course["keyframes"]):
+        _settle(course, run, step, aim)
         _take_back(course)
     elif course["clear"] < FRAMES_FOR_MOVE and len(course["views"]) == 1:
         # Nothing bore the first frame out: it was taken while the camera was being put up.
-        _begin(course, run["start"], first, run["clearness"], step["seen"]["paleness"])
-    elif step["has_turned"] is False and _has_lasted(run["start_s"], step):
-        # The same view, changed past knowing, as by deep snow.
-        _add_keyframe(course, first, aim := course["views"][-1]["aim"], run["clearness"])
-    elif step["has_turned"] or (run["bare_since_s"] is not None and _has_lasted(run["bare_since_s"], step)):
-        _settle(course, run, aim := Aim(origin=first, matrix=IDENTITY), is_inferred=not step["has_turned"])
-        _add_keyframe(course, first, aim, run["clearness"])
-    else:
-        if _has_lasted(run["start_s"], step):
-            course["unseen"] = course["unseen"] or first
-        return
-    course["last"], course["runs"], course["unseen"] = (step["frame"], aim), [], None
-    course["clear"] += FRAMES_FOR_MOVE
-    course["accepted"].append(run["start"])
-    course["needed"] += run["frames"][: 1 if run["is_drift"] else None]
-
-
-def _has_lasted(since_s: float | None, step: Step) -> bool:
-    return since_s is None or step["time_s"] is None or step["time_s"] - since_s >= UNKNOWN_FOR_S
+        _begin(course, run, step)
+    elif step["has_turned"]:
+        _settle(course, run, step, aim)
+    elif (lasted_s := seconds_between(run["start_s"], step["time_s"])) >= DAY_S:
+        # White may be deep snow, so it must outlast the scene that it follows.
+        if (
+            seconds_between(run["bare_since_s"], step["time_s"]) >= DAY_S
+            if run["bare_since_s"] is not None
+            else lasted_s >= seconds_between(course["scene_since_s"], last["time_s"])
+        ):
+            _settle(course, run, step, aim, is_inferred=True)
+        else:
+            course["unseen"] = course["unseen"] or run["frames"][0]
 
 
 def _take_back(course: Course) -> None:
@@ -107,22 +139,22 @@ def _take_back(course: Course) -> None:
     lost = list(takewhile(lambda each: each["aim"]["origin"] != back["aim"]["origin"], reversed(earlier)))
     if not 0 < len(lost) < len(earlier) or not lost[-1]["is_inferred"]:
         return
-    if (off_px := between_px(earlier[-len(lost) - 1]["aim"], back["aim"])) < SMALL_PX:
-        course["hidden"].append((lost[-1]["start"], back["start"]))
+    if (off_px := between_px(earlier[-len(lost) - 1]["aim"], back["aim"])) < ROUGH_PX:
         back["is_drift"], back["before"] = True, lost[-1]["before"]
         course["views"] = earlier[: -len(lost)] + ([back] if off_px >= SAME_PX else [])
 
 
-def _begin(course: Course, start: int, frame: str, clearness: float, paleness: float) -> None:
-    aim, course["paleness"] = Aim(origin=frame, matrix=IDENTITY), paleness
-    course["views"] = [
-        Settled(start=start, first=frame, aim=aim, before=None, is_drift=False, is_inferred=False)
-    ]
-    course["keyframes"], course["last"], course["clear"] = [], (frame, aim), 1
-    _add_keyframe(course, frame, aim, clearness)
+def _begin(course: Course, run: Run, step: Step) -> None:
+    course["views"], course["keyframes"], course["clear"] = [], [], 0
+    _settle(course, run, step, run["aims"][0])
+    course["views"][0]["before"] = None
 
 
-def _settle(course: Course, run: Run, aim: Aim, is_inferred: bool = False) -> None:
+def _settle(course: Course, run: Run, step: Step, aim: Aim, is_inferred: bool = False) -> None:
+    origin = aim["origin"]
+    if all(each["aim"]["origin"] != origin for each in course["keyframes"]):
+        _add_keyframe(course, origin, Aim(origin=origin, matrix=IDENTITY), run["clearness"], run["start_s"])
+        course["scene_since_s"], course["paleness"] = run["start_s"], step["seen"]["paleness"]
     course["views"].append(
         Settled(
             start=run["start"],
@@ -133,12 +165,26 @@ def _settle(course: Course, run: Run, aim: Aim, is_inferred: bool = False) -> No
             is_inferred=is_inferred,
         )
     )
+    course["last"], course["runs"], course["unseen"] = step, [], None
+    course["clear"] += len(run["frames"])
+    course["needed"] += run["frames"][: 1 if run["is_drift"] else None]
 
 
-def _add_keyframe(course: Course, frame: str, aim: Aim, clearness: float) -> None:
+def _is_keyframe_due(course: Course, step: Step) -> bool:
+    seen, (count, time_s) = step["seen"], course["keyframe_at"]
+    is_weak = seen["share"] < WEAK_SHARE if "share" in seen else seen["strength"] < WEAK_STRENGTH
+    is_time = course["count"] >= count + KEYFRAME_GAP
+    return (
+        is_weak
+        and step["has_photo"]
+        and (is_time or seconds_between(time_s, step["time_s"]) >= KEYFRAME_GAP_S)
+    )
+
+
+def _add_keyframe(course: Course, frame: str, aim: Aim, clearness: float, time_s: float | None) -> None:
     keyframes = course["keyframes"]
-    if len(keyframes) == MOST_KEYFRAMES:  # the reference stays
+    if len(keyframes) == MAX_KEYFRAMES:  # the reference stays
         keyframes.remove(min(keyframes[1:], key=lambda each: each["used"]))
     keyframes.append(Keyframe(frame=frame, aim=aim, clearness=clearness, used=course["count"]))
-    course["keyframe_at"] = course["count"]
+    course["keyframe_at"] = course["count"], time_s
     course["needed"].append(frame)

@@ -8,20 +8,35 @@ from typing import Any, TypedDict
 
 import numpy as np
 
+from firmware.analysis.engine import Engine
 from firmware.feedback import Feedback
 from firmware.frames.selecting import in_time_order, when
-from firmware.season.course import Aim, Course, Seen, Step, new_course
-from firmware.season.following import advance, wait_for_clearing
+from firmware.season.course import Aim, Course, Seen, Step, between_px, new_course
+from firmware.season.following import advance, is_weakly_registered, wait_for_clearing
 from firmware.season.measuring import Measurer, has_turned
+from firmware.season.rulings import ruling_of
 from firmware.season.stations import frames_of
 from store.checksum import digest, to_json
 from store.fact import Fact
-from store.records import CLOCK, DELETION, FRAME, MEND, PRUNED, STATION, TRACKED, names_in, station_key
+from store.records import (
+    CLOCK,
+    DELETION,
+    FRAME,
+    MEND,
+    MOVE,
+    PRUNED,
+    STATION,
+    TRACKED,
+    VERDICT,
+    names_in,
+    station_key,
+)
 from store.store import Store
-from vision.quality import FOGGED
-from vision.versions import FLAGS_VERSION, SHIFTS_VERSION
+from vision.quality import FOGGED, MARKED_BAD
+from vision.versions import FLAGS_VERSION, REGISTRATION_VERSION
 
 UNREADABLE = "unreadable"
+FAR_PX = 1e4  # JSON has no infinity
 CHECKPOINT_EVERY = 128  # frames
 MOST_NEWS_BYTES = 1 << 20  # of the log; past that, listing the camera's frames is as quick and holds less
 
@@ -30,7 +45,7 @@ class Entry(TypedDict):
     number: int  # how many frames came before it
     seen: Seen
     aim: Aim | None
-    run: int | None  # as `advance` returns
+    off_px: float  # from the view that was in force; 0 if that is unsure
 
 
 class Progress(TypedDict):
@@ -42,9 +57,9 @@ class Progress(TypedDict):
 
 class Ledger:
     def __init__(self, store: Store, station_name: str) -> None:
-        self._store, self._name, self._key = store, station_name, station_key(station_name)
+        self._store, self.station_name, self._key = store, station_name, station_key(station_name)
         self._summary = store.facts.index.summary()
-        self.stamp = digest(SHIFTS_VERSION, FLAGS_VERSION, self._summary.digests.get(MEND, 0))
+        self.stamp = digest(REGISTRATION_VERSION, FLAGS_VERSION, self._summary.digests.get(MEND, 0))
         self._unsaved: dict[str, Any] = {}
         self._head = self._get("head")
 
@@ -60,10 +75,10 @@ class Ledger:
         course: Course = self._head["progress"]["course"] if self._head else new_course()
         return course
 
-    def caught_up(self, feedback: Feedback) -> Course:
-        removals = [self._summary.digests.get(kind, 0) for kind in (DELETION, TRACKED)]
+    def caught_up(self, engine: Engine) -> Course:
+        removals = [self._summary.digests.get(kind, 0) for kind in (DELETION, TRACKED, VERDICT, MOVE)]
         progress, frame_ids = self._appended(removals) or self._rewound()
-        measurer = Measurer(self._store)
+        measurer, feedback = Measurer(engine), engine.feedback
         for frame_id in feedback.progress(frame_ids, "Following the view"):
             self._take(progress, self._store.facts.index.fact(frame_id), measurer, feedback)
             if (count := progress["course"]["count"]) % CHECKPOINT_EVERY == 0:
@@ -104,7 +119,7 @@ class Ledger:
 
     def _rewound(self) -> tuple[Progress, list[str]]:
         """The last point up to which the frames are as they were, and the frames after it."""
-        frame_ids, chain = frames_of(self._store, self._name), ""
+        frame_ids, chain = frames_of(self._store, self.station_name), ""
         progress = Progress(course=new_course(), chain=chain, newest=None, unread={})
         latest = self._head and self._head["progress"]
         for count, frame_id in enumerate(frame_ids, 1):
@@ -120,22 +135,26 @@ class Ledger:
     def _take(self, progress: Progress, frame: Fact, measurer: Measurer, feedback: Feedback) -> None:
         store, course, shot = self._store, progress["course"], frame.value
         has_photo, seen, turned = store.photos.path(shot["photo"]).exists(), None, None
+        time_s, ruling = self._time_s(frame), ruling_of(store.facts, frame)
         with feedback.one_file():
             if course["last"]:
-                turned = has_turned(store, store.facts.index.fact(course["last"][0]).value, shot)
+                turned = has_turned(store, store.facts.index.fact(course["last"]["frame"]).value, shot)
             pruned = None if has_photo else store.facts.get(PRUNED, frame.key)
-            if pruned:
+            if ruling.is_good is False:
+                seen = Seen(flags=[MARKED_BAD])
+            elif pruned:
                 seen = pruned.value.get("shift") or Seen(flags=pruned.value.get("flags") or [])
             else:
-                seen = measurer.seen(course, frame.id, shot, turned)
+                seen = measurer.seen(course, frame, time_s, turned, ruling)
         if seen is None:
             seen, progress["unread"][shot["photo"]] = (
                 Seen(flags=[UNREADABLE]),
                 self._written_ns(shot["photo"]),
             )
-        entry = Entry(number=course["count"], seen=seen, aim=self._aim(course, frame, seen), run=None)
+        entry = Entry(number=course["count"], seen=seen, aim=self._aim(course, frame, seen), off_px=0.0)
         if entry["aim"]:
-            time_s = self._time_s(frame)
+            if course["views"] and not is_weakly_registered(seen):
+                entry["off_px"] = min(between_px(course["views"][-1]["aim"], entry["aim"]), FAR_PX)
             step = Step(
                 frame=frame.id,
                 aim=entry["aim"],
@@ -144,7 +163,7 @@ class Ledger:
                 has_photo=has_photo,
                 has_turned=turned,
             )
-            entry["run"] = advance(course, step)
+            advance(course, step, ruling.has_moved)
         elif FOGGED in seen["flags"]:
             wait_for_clearing(course)
         course["count"] += 1
@@ -178,7 +197,7 @@ class Ledger:
         return time.replace(tzinfo=time.tzinfo or UTC).timestamp() if time else None
 
     def _chained(self, chain: str, frame: Fact) -> str:
-        return digest(chain, frame.id, self._time_s(frame))
+        return digest(chain, frame.id, self._time_s(frame), ruling_of(self._store.facts, frame))
 
     def _is_unmended(self, progress: Progress) -> bool:
         return all(self._written_ns(photo) == then for photo, then in progress["unread"].items())

@@ -5,7 +5,7 @@ import math
 from bisect import bisect_right
 from collections import Counter
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import cached_property, lru_cache
 
@@ -13,9 +13,12 @@ import numpy as np
 
 from firmware.analysis.analyst import Analyst
 from firmware.frames.selecting import when
-from firmware.season.course import Course, Seen, between_px
+from firmware.season.course import Aim, Course, Seen, between_px
+from firmware.season.following import ROUGH_PX, is_weakly_registered
 from firmware.season.ledger import Ledger
 from firmware.season.measuring import turned_deg
+from firmware.season.rulings import same_views
+from firmware.season.stations import frames_of
 from store.fact import Fact
 from store.store import Store
 from vision.arrays import Array
@@ -26,13 +29,14 @@ log = logging.getLogger(__name__)
 
 @dataclass(frozen=True, eq=False)
 class View:
+    start: int  # how many frames came before it
     first: Fact
     time: datetime | None
     scene: str  # the same for views that can be laid on each other
     from_reference: Array  # (3, 3), in shares of width and height, from the first photo of its scene
-    moved_px: float | None  # from the view before, at 640x480; None if that could not be measured
-    turned_deg: float | None  # from the view before, by the IMU
-    is_drift: bool
+    moved_px: float | None = 0.0  # from the view before, at 640x480; None if that could not be measured
+    turned_deg: float | None = None  # from the view before, by the IMU
+    is_drift: bool = False
 
 
 class Track:
@@ -40,32 +44,32 @@ class Track:
 
     def __init__(self, store: Store, ledger: Ledger, course: Course) -> None:
         self.store, self.ledger, self.course = store, ledger, course
-        self._starts, self._accepted = [view["start"] for view in course["views"]], set(course["accepted"])
         self._entry = lru_cache(1)(ledger.entry)  # callers ask several things of a frame in a row
 
     @cached_property
-    def views(self) -> list[View]:
-        """Oldest first; none while there is no clear frame."""
-        return [self.view(number) for number in range(len(self._starts))]
+    def moves(self) -> list[View]:
+        """Each view that lasted, after the first."""
+        return [view for view in self._lasting[1:] if view.moved_px != 0]
 
-    def view(self, number: int) -> View:
-        settled, fact = self.course["views"], self.store.facts.index.fact
-        view, aim = settled[number], settled[number]["aim"]
-        first, moved_px = fact(view["first"]), between_px(settled[number - 1]["aim"], aim) if number else 0.0
-        return View(
-            first,
-            when(self.store, first),
-            aim["origin"],
-            np.array(aim["matrix"]),
-            moved_px if math.isfinite(moved_px) else None,
-            turned_deg(self.store, fact(view["before"]).value, first.value) if view["before"] else None,
-            view["is_drift"],
-        )
+    @cached_property
+    def views(self) -> list[View]:
+        """Oldest first; none while there is no clear frame. A frame that is off its view has one of its own."""
+        views = {view.start: view for view in self._lasting}
+        for frame_id in frames_of(self.store, self.ledger.station_name):
+            entry = self._entry(frame_id)
+            if not entry or not entry["aim"] or entry["off_px"] < ROUGH_PX or self.flags_of(frame_id):
+                continue
+            number, at = entry["number"], self._settled_at(entry["number"])
+            aim, view = self.course["views"][at]["aim"], self._lasting[at]
+            if between_px(aim, entry["aim"]) >= ROUGH_PX:
+                jolt = entry["aim"]["matrix"] @ np.linalg.inv(aim["matrix"])
+                views[number] = replace(view, start=number, from_reference=jolt @ view.from_reference)
+                views.setdefault(number + 1, replace(view, start=number + 1))
+        return [views[start] for start in sorted(views)]
 
     def view_of(self, frame_id: str) -> int:
         """Its place in `views`. A frame that came after this track was made counts to the last."""
-        entry = self._entry(frame_id)
-        return max(bisect_right(self._starts, entry["number"] if entry else self.course["count"]) - 1, 0)
+        return max(bisect_right(self.views, self._number(frame_id), key=lambda view: view.start) - 1, 0)
 
     def main_scene(self, frame_ids: Iterable[str]) -> str | None:
         """That of most of these frames. It need not be the first: a camera is often tried out at home."""
@@ -75,16 +79,73 @@ class Track:
         return max(reversed(scenes), key=scenes.__getitem__, default=None)
 
     def flags_of(self, frame_id: str) -> list[str]:
-        """The first frames after a move are strays until enough of them agree."""
+        """A frame that shows somewhere else is a stray, until enough such frames make a scene."""
         entry = self._entry(frame_id)
         if entry is None or entry["number"] >= self.course["count"]:
             return [STRAY]
         if flags := entry["seen"]["flags"]:
             return flags
-        number, run = entry["number"], entry["run"]
-        is_early = not self._starts or number < self._starts[0]
-        is_hidden = any(start <= number < end for start, end in self.course["hidden"])
-        return [STRAY] if is_early or is_hidden or (run is not None and run not in self._accepted) else []
+        if not (aim := entry["aim"]):  # pruned, and what it was measured against is gone
+            return []
+        return (
+            []
+            if aim["origin"] == self.course["views"][self._settled_at(entry["number"])]["aim"]["origin"]
+            else [STRAY]
+        )
+
+    def _number(self, frame_id: str) -> int:
+        return entry["number"] if (entry := self._entry(frame_id)) else self.course["count"]
+
+    def _settled_at(self, number: int) -> int:
+        return max(bisect_right(self.course["views"], number, key=lambda view: view["start"]) - 1, 0)
+
+    def _jump_px(self, *frame_ids: str) -> float | None:
+        """From one frame to the next, which leaves out any creep since the view before was settled."""
+        entries = filter(None, map(self._entry, frame_ids))
+        aims = [each["aim"] for each in entries if each["aim"] and not is_weakly_registered(each["seen"])]
+        return between_px(*aims) if len(aims) == 2 and aims[0]["origin"] == aims[1]["origin"] else None
+
+    @cached_property
+    def _lasting(self) -> list[View]:
+        facts, settled, views = self.store.facts, self.course["views"], list[View]()
+        aims = [each["aim"] for each in settled]
+        for earlier, later in same_views(facts):
+            if self._entry(earlier.id) and self._entry(later.id) and aims:
+                aims = _joined(
+                    aims, *sorted(self._settled_at(self._number(each.id)) for each in (earlier, later))
+                )
+        for view, aim, before in zip(settled, aims, aims[:1] + aims, strict=False):
+            first, moved_px = facts.index.fact(view["first"]), between_px(before, aim)
+            last = view["before"] and facts.index.fact(view["before"])
+            if last and ROUGH_PX <= moved_px < math.inf:
+                moved_px = self._jump_px(last.id, first.id) or moved_px
+            views.append(
+                View(
+                    view["start"],
+                    first,
+                    when(self.store, first),
+                    aim["origin"],
+                    np.array(aim["matrix"]),
+                    round(moved_px, 3) if math.isfinite(moved_px) else None,
+                    turned_deg(self.store, last.value, first.value) if last else None,
+                    view["is_drift"],
+                )
+            )
+        return views
+
+
+def _joined(aims: list[Aim], earlier: int, later: int) -> list[Aim]:
+    """With the later view made the same as the earlier. If it was of another scene, all that scene follows."""
+    kept, lost = aims[earlier], aims[later]
+    if kept["origin"] == lost["origin"]:
+        return [*aims[:later], kept, *aims[later + 1 :]]
+    link = np.linalg.inv(lost["matrix"]) @ kept["matrix"]
+    return [
+        Aim(origin=kept["origin"], matrix=(each["matrix"] @ link).tolist())
+        if each["origin"] == lost["origin"]
+        else each
+        for each in aims
+    ]
 
 
 def track(analyst: Analyst, station_name: str) -> Track:
@@ -92,10 +153,11 @@ def track(analyst: Analyst, station_name: str) -> Track:
     store = analyst.engine.store
     ledger = Ledger(store, station_name)
     logged, was_unseen = {view["first"] for view in ledger.known()["views"]}, ledger.known()["unseen"]
-    found = Track(store, ledger, ledger.caught_up(analyst.engine.feedback))
-    for number, settled in enumerate(found.course["views"]):
-        if number and settled["first"] not in logged:
-            log.info("%s: %s", station_name, _told(found.view(number)))
+    found = Track(store, ledger, ledger.caught_up(analyst.engine))
+    if any(view["first"] not in logged for view in found.course["views"]):
+        for view in found.moves:
+            if view.first.id not in logged:
+                log.info("%s: %s", station_name, told(view))
     if found.course["unseen"] and not was_unseen:
         log.info(
             "%s: the view has not been seen for a day. If there is no snow, look at the camera", station_name
@@ -115,10 +177,10 @@ def needed_photos(track: Track) -> set[str]:
     return {track.store.facts.index.fact(each).value["photo"] for each in track.course["needed"] + pending}
 
 
-def _told(view: View) -> str:
+def told(view: View) -> str:
     verb = "drifted" if view.is_drift else "moved"
-    told = "changed past measuring" if view.moved_px is None else f"{verb} by {view.moved_px:.1f} px"
+    what = "changed past measuring" if view.moved_px is None else f"{verb} by {view.moved_px:.1f} px"
     at = f" at {view.time.isoformat(timespec='seconds')}" if view.time else ""
-    return f"the view {told}{at}" + (
+    return f"the view {what}{at}" + (
         "" if view.turned_deg is None else f" (IMU: {view.turned_deg:.1f} degrees)"
     )

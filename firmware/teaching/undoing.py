@@ -32,6 +32,9 @@ WORDS = {
     records.RIG: "a change to the rig's classes",
     records.REGION: "a change to the drawn regions",
     records.FREEZE: "the choice of frames that regions come from",
+    records.VERDICT: "a ruling on which frames are good",
+    records.MOVE: "a ruling on where a fixed camera moved",
+    records.SAME_VIEW: "a ruling on which frames have one view",
 }
 
 

@@ -1,16 +1,22 @@
 import math
 from dataclasses import replace
+from functools import cache
 
+import cv2
 import numpy as np
 import pytest
 
 from drivers.simulated import SITES, World
 from drivers.simulated.follower import angle_between_deg, obey
+from firmware.analysis import model
 from firmware.demo import stepped
+from firmware.folders import default_model_folder
 from vision.geometry import Pose
 from vision.guidance import NOTHING, PICTURE, SENSORS, Advice, Guide
+from vision.network import Network
 
 BARN, ROCKS, COTTAGE = SITES.values()
+NETWORK = cache(lambda: Network(model.find(default_model_folder(), fetch=True)))
 BLANK = np.zeros((480, 640, 3), np.uint8)
 
 
@@ -25,7 +31,7 @@ def sensed(stance, compass_error_deg=0.0):
 
 
 def guide_to(world, goal):
-    return Guide(world.render(goal).image, sensed(goal))
+    return Guide(NETWORK, world.render(goal).image, sensed(goal))
 
 
 @pytest.mark.parametrize(
@@ -74,7 +80,7 @@ def test_a_step_is_not_taken_for_a_turn(world, right_m, ahead_m, steps):
 @pytest.mark.parametrize(("size", "hfov_deg"), [((900, 600), 35), ((400, 600), 45), ((800, 450), 85)])
 def test_an_old_photo_through_another_lens_asks_for_no_walk(world, size, hfov_deg):
     grey = world.render(BARN, size, hfov_deg).image.mean(axis=2, keepdims=True).repeat(3, axis=2)
-    guide = Guide((30 + 200 * (grey / 255) ** 1.5).astype(np.uint8), Pose(), lens_known=False)
+    guide = Guide(NETWORK, (30 + 200 * (grey / 255) ** 1.5).astype(np.uint8), Pose(), lens_known=False)
     stance = replace(BARN, heading_deg=BARN.heading_deg + 8, pitch_deg=-3)
     advice = guide.advise(world.render(stance).image, sensed(stance))
     assert advice.text == "left 8°, up 3°"
@@ -102,7 +108,7 @@ def test_a_wrong_scene_never_matches_though_the_sensors_agree(world):
 def test_one_thing_in_common_is_not_a_match(world):
     first, other = world.render(BARN).image, world.render(ROCKS).image
     other[170:300, 230:410] = first[170:300, 230:410]
-    advice = Guide(first, sensed(BARN)).advise(other, sensed(BARN))
+    advice = Guide(NETWORK, first, sensed(BARN)).advise(other, sensed(BARN))
     assert (advice.basis, advice.matched) == (PICTURE, False)
 
 
@@ -121,7 +127,7 @@ def test_the_same_skyline_from_another_site_is_not_a_match(world, heading_deg, p
 
 
 def test_a_crop_off_the_middle_is_not_taken_for_a_step(world):
-    guide = Guide(world.render(BARN, (900, 600)).image[:, 150:], Pose(), lens_known=False)
+    guide = Guide(NETWORK, world.render(BARN, (900, 600)).image[:, 150:], Pose(), lens_known=False)
     advice = guide.advise(world.render(BARN).image, sensed(BARN))
     assert (advice.steps, advice.matched) == ([], False)
     assert "cropped" in advice.reason
@@ -134,7 +140,7 @@ def test_a_passer_by_does_not_spoil_a_match(world):
 
 
 def test_sensors_say_only_what_both_photos_know():
-    guide = Guide(BLANK, Pose.from_angles(5, 0, 62, 350))
+    guide = Guide(NETWORK, BLANK, Pose.from_angles(5, 0, 62, 350))
     assert guide.advise(BLANK, Pose.from_angles(-5, 4, 62, 80)).turns == [
         "left 90°",
         "up 10°",
@@ -143,7 +149,7 @@ def test_sensors_say_only_what_both_photos_know():
     advice = guide.advise(BLANK, Pose.from_angles(-5, 4, 62))
     assert (advice.turn_deg, advice.turns) == (None, ["up 10°", "roll left 4°"])
     assert guide.advise(BLANK, Pose()).basis == NOTHING
-    down = Guide(BLANK, Pose.from_angles(-90, 0)).advise(BLANK, Pose.from_angles(-75, 0))
+    down = Guide(NETWORK, BLANK, Pose.from_angles(-90, 0)).advise(BLANK, Pose.from_angles(-75, 0))
     assert (down.turns, down.roll_deg) == (["down 15°"], None)
 
 
@@ -152,9 +158,24 @@ def test_texts_are_short():
     assert advice.text == "left 4°, roll right 0.6°, step right a little"
 
 
-def test_a_large_turn_needs_more_than_a_few_keypoints(world, monkeypatch):
-    guide, stance = guide_to(world, BARN), replace(BARN, heading_deg=BARN.heading_deg + 25)
-    image = world.render(stance).image
-    assert guide.advise(image, Pose(hfov_deg=62)).turn_deg == pytest.approx(-25, abs=1)
-    monkeypatch.setattr("vision.guidance.guide.LEAST_TRACKS", 10_000)
-    assert guide.advise(image, Pose(hfov_deg=62)).basis == NOTHING
+@pytest.mark.parametrize(("right_deg", "up_deg"), [(25, 0), (-10, 0), (0, 8)])
+def test_the_shift_is_where_the_centre_lies_in_the_first_photo(world, right_deg, up_deg):
+    goal = replace(BARN, pitch_deg=0)
+    stance = replace(goal, heading_deg=goal.heading_deg + right_deg, pitch_deg=up_deg)
+    advice = guide_to(world, goal).advise(world.render(stance).image, Pose(hfov_deg=62))
+    x, y = np.tan(np.radians([right_deg, -up_deg])) / math.tan(math.radians(31)) / [2, 1.5]
+    assert advice.shift == pytest.approx((x, y), abs=0.005)
+    assert advice.turn_deg == pytest.approx(-right_deg, abs=1)
+
+
+def test_a_view_whose_corners_are_all_gone_is_still_found(world):
+    rng, guide = np.random.default_rng(0), guide_to(world, BARN)
+
+    def changed(stance):
+        grain = cv2.GaussianBlur(rng.normal(0, 110, (480, 640, 1)), (0, 0), 1.5)[..., None]
+        return (world.render(stance).image[..., ::-1] * 0.6 + 50 + grain).clip(0, 255).astype(np.uint8)
+
+    stance = replace(BARN, heading_deg=BARN.heading_deg + 9)
+    assert guide.advise(changed(stance), sensed(stance, None)).turn_deg == pytest.approx(-9, abs=0.5)
+    there = guide.advise(changed(BARN), sensed(BARN))
+    assert (there.basis, there.turns, there.steps) == (PICTURE, [], [])

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from vision.tracking import patches_at
+from vision.registration.tracking import patches_at
 
 
 def test_the_product_of_two_patches_is_their_correlation():

@@ -20,6 +20,8 @@ class Advice:
     step_up: int = 0
     parallax_deg: float = 0.0  # how far near things are out of place against far ones
     zoom: float | None = None  # how many times narrower the first photo's lens was
+    # Where the photo's centre lies in the first photo, less that one's centre, in shares of its size
+    shift: tuple[float, float] | None = None
     matched: bool = False
     reason: str = ""  # what stands in the way of a match, if no move says it
 

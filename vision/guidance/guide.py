@@ -1,24 +1,29 @@
 """Advice for each live frame, against one first photo."""
 
 import math
+from collections.abc import Callable
 from dataclasses import replace
 
 import cv2
 import numpy as np
 
-from vision.alignment import LEAST_TRACKS, Alignment, Features, align
 from vision.arrays import Array, Image
-from vision.geometry import Pose, Size
+from vision.flow import moved
+from vision.geometry import Pose
 from vision.guidance.advice import NOTHING, PICTURE, SENSORS, Advice
 from vision.guidance.offset import CLOSE_ENOUGH_DEG, as_step, as_turn, fitted_lens
+from vision.network import Network
+from vision.registration import Photo, Registration, register
 
 STEEPEST_PITCH_DEG = 65.0  # nearer the vertical, heading and roll blur into one
 LEAST_STEP_SHARE = 0.45  # of the step's length, for one of its three parts to be worth saying
 LEAST_SPREAD = 0.3  # less could be one sign or hut that also stands elsewhere
 LEAST_FOREGROUND = 0.3  # far things line up from anywhere, so only near ones prove the spot
 MOST_ON_PLANE = 0.95
-MOST_UNTRACKED_DEG = 20.0
+MIN_POINTS = 12
+UNTRACKED_SLACK = 2.0  # blocks seem to slide so many times more than corners do
 SAME_LENS = 0.005
+MAX_STEP_ZOOM = 1.3
 UPRIGHT = np.array([[1.0, 0.0, 0.0], [0.0, 0.0, 1.0], [0.0, -1.0, 0.0]])  # level, and facing north
 
 NO_MATCH = "the picture does not match; look around"
@@ -32,17 +37,24 @@ FAR_ONLY = "only far things match; check the spot"
 class Guide:
     """`lens_known` says that a pose's field of view is a fact, and not the usual guess."""
 
-    def __init__(self, image: Image, pose: Pose, lens_known: bool = True) -> None:
-        self._first, self._pose, self._lens_known = Features(image), pose, lens_known
+    def __init__(
+        self, network: Callable[[], Network], image: Image, pose: Pose, lens_known: bool = True
+    ) -> None:
+        self._network, self._pose, self._lens_known = network, pose, lens_known
+        self._first = Photo(image, network, pose)
 
     def advise(self, image: Image, pose: Pose, lens_known: bool = True) -> Advice:
-        live = Features(image)
-        if aligned := align(self._first, live):
-            return self._by_picture(aligned, live.size, pose, lens_known and self._lens_known)
+        live = Photo(image, self._network, pose)
+        if found := register(self._first, live):
+            return self._by_picture(found, live, pose, lens_known and self._lens_known)
         return _by_sensors(pose, self._pose)
 
-    def _by_picture(self, aligned: Alignment, size: Size, pose: Pose, lenses_known: bool) -> Advice:
-        rays, lens, first_size = pose.rays(aligned.second_points, size), self._pose, self._first.size
+    def _by_picture(self, found: Registration, live: Photo, pose: Pose, lenses_known: bool) -> Advice:
+        size, lens, first_size = live.size, self._pose, self._first.size
+        starts, ends, sought = found.matches
+        if is_rough := len(starts) < MIN_POINTS:  # the view matches as a whole, but no part of it alone
+            starts, ends = sought, moved(found.second_from_first, sought)
+        first_points, rays = starts * first_size, pose.rays(ends * size, size)
         # With the same lens, a change of scale is a change of distance. Any other lens's angle is too
         # rough to go by: EXIF rounds it, and it outlives a crop.
         ours, theirs = (
@@ -50,18 +62,31 @@ class Guide:
             for each, of in ((pose, size), (lens, first_size))
         )
         same_lens = lenses_known and np.allclose(sorted(ours), sorted(theirs), rtol=SAME_LENS)
+        slack = 1.0 if found.is_tracked else UNTRACKED_SLACK
         if not same_lens:
             up = UPRIGHT[2] if pose.up is None else pose.up
-            lens = fitted_lens(rays, aligned.first_points, first_size, lens, up)
+            fitted = fitted_lens(rays, first_points, first_size, lens, up)
+            zoom = fitted.focal_px(first_size) / lens.focal_px(first_size)
+            # Two photos of one shape that no lens lays on each other are likelier a step apart.
+            same_lens = (
+                np.allclose(ours, theirs, rtol=SAME_LENS)
+                and 1 / MAX_STEP_ZOOM < zoom < MAX_STEP_ZOOM
+                and as_turn(rays, fitted.rays(first_points, first_size)).parallax_deg
+                >= slack * CLOSE_ENOUGH_DEG
+                and not found.is_tracked
+            )
+            lens = lens if same_lens else fitted
         frame = _frame(pose)
-        first_rays = lens.rays(aligned.first_points, first_size)
+        first_rays = lens.rays(first_points, first_size)
         offset = as_turn(rays, first_rays)
+        # Under parallax the centre has no one place in the first photo, so the shift is the turn's.
+        axis = offset.live_from_first[2]
+        x, y = (axis[:2] / axis[2] * lens.focal_px(first_size) / first_size).tolist()
         # With no relief, a step looks just like a crop off the middle of another lens's photo.
-        may_be_crop = not same_lens and aligned.inliers.mean() > MOST_ON_PLANE
-        if offset.parallax_deg >= CLOSE_ENOUGH_DEG and not may_be_crop:
-            offset = as_step(offset, rays, first_rays, frame[2], same_lens)
-        if not _is_borne_out(aligned, offset.live_from_first):
-            return _by_sensors(pose, self._pose)
+        may_be_crop = not same_lens and not is_rough and found.inliers.mean() > MOST_ON_PLANE
+        has_parallax = offset.parallax_deg >= slack * CLOSE_ENOUGH_DEG
+        if has_parallax and not may_be_crop and not is_rough:
+            offset = as_step(offset, rays, first_rays, frame[2], same_lens, slack)
 
         way = np.zeros(3) if offset.toward is None else _levelled(frame) @ offset.toward
         right, nearer, higher = (int(np.sign(part)) * (abs(part) > LEAST_STEP_SHARE) for part in way.tolist())
@@ -73,22 +98,19 @@ class Guide:
             step_up=higher,
             parallax_deg=offset.parallax_deg,
             zoom=lens.focal_px(first_size) / first_size[0] / ours[0],
+            shift=(x, y),
         )
-        if offset.parallax_deg >= CLOSE_ENOUGH_DEG:
+        if is_rough:
+            return replace(advice, reason=TOO_LITTLE)
+        if has_parallax:
             return advice if advice.steps else replace(advice, reason=CROPPED if may_be_crop else OTHER_SPOT)
         if advice.turns:
             return advice
-        if aligned.spread < LEAST_SPREAD:
+        if found.spread < LEAST_SPREAD:
             return replace(advice, reason=TOO_LITTLE)
-        if aligned.foreground(lens, first_size) < LEAST_FOREGROUND:
+        if found.foreground(lens, first_size) < LEAST_FOREGROUND:
             return replace(advice, reason=FAR_ONLY)
         return replace(advice, matched=True)
-
-
-def _is_borne_out(aligned: Alignment, turn: Array) -> bool:
-    """A few keypoints on a row of like windows can fit a wild turn. So they only count for a small one."""
-    turn_deg = math.degrees(float(np.linalg.norm(cv2.Rodrigues(turn)[0])))
-    return len(aligned.inliers) >= LEAST_TRACKS or turn_deg < MOST_UNTRACKED_DEG
 
 
 def _by_sensors(live: Pose, first: Pose) -> Advice:

@@ -3,6 +3,7 @@
 import math
 from dataclasses import dataclass, replace
 
+import cv2
 import numpy as np
 
 from vision.arrays import Array
@@ -17,6 +18,7 @@ PARALLAX_PERCENTILE = 90  # the near things are often few
 ZOOM_DOUBT_PER_DEG = 0.04  # of parallax: a fitted lens takes up some of a step forward or back
 LEAST_EXPLAINED = 0.6  # the share of the sliding points that a step must account for
 LEAST_GROUND = 0.3  # the correlation of nearness with being low in the view
+MAX_SWING = 2.0  # of the turn when a step is allowed for, against the parallax
 LEAST_ACCORD = 0.5  # the cosine between two steps that go the same way
 
 
@@ -34,8 +36,11 @@ def as_turn(live: Array, first: Array) -> Offset:
     return Offset(turn, float(np.percentile(slides_deg, PARALLAX_PERCENTILE)))
 
 
-def as_step(turned: Offset, live: Array, first: Array, up: Array, zoom_known: bool) -> Offset:
-    """With the step that accounts for a turn's parallax, if one does. `up` is in live camera axes."""
+def as_step(turned: Offset, live: Array, first: Array, up: Array, zoom_known: bool, slack: float) -> Offset:
+    """With the step that accounts for a turn's parallax, if one does. `up` is in live camera axes.
+
+    The points err by `slack` times as much as tracked corners.
+    """
     slides_deg = np.degrees(left_over_rad(live, first, turned.live_from_first))
     some = np.linspace(0, len(live) - 1, min(len(live), MOST_POINTS)).astype(int)
     doubt = ZOOM_DOUBT_PER_DEG * min(turned.parallax_deg, 8)
@@ -44,11 +49,20 @@ def as_step(turned: Offset, live: Array, first: Array, up: Array, zoom_known: bo
     steps = [
         step
         for zoom in zooms
-        for step in explain(live[some], directions_of(first[some] * [1, 1, zoom]), FOCAL_PX, Pose(), Pose())
+        for step in explain(
+            live[some], directions_of(first[some] * [1, 1, zoom]), FOCAL_PX / slack, Pose(), Pose()
+        )
     ]
-    step = _clear_step(sorted(steps, key=lambda each: each.cost), slides_deg[some], -live[some] @ up)
+    step = _clear_step(sorted(steps, key=lambda each: each.cost), slides_deg[some] / slack, -live[some] @ up)
+    if step is None:
+        return turned
     # The live rays went in first, so the step's "first" camera is the live one.
-    return turned if step is None else Offset(step.first_from_second, turned.parallax_deg, step.direction)
+    turn, plain = step.first_from_second, turned.live_from_first
+    if slack == 1:
+        return Offset(turn, turned.parallax_deg, step.direction)
+    # Rough points also fit long steps with wild turns. They can give the step's way, but not its turn.
+    swing_deg = np.degrees(np.linalg.norm(cv2.Rodrigues(turn.T @ plain)[0]))
+    return replace(turned, toward=step.direction) if swing_deg < MAX_SWING * turned.parallax_deg else turned
 
 
 def _clear_step(steps: list[Step], slides_deg: Array, lowness: Array) -> Step | None:

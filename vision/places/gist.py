@@ -5,8 +5,7 @@ from collections.abc import Iterator
 import cv2
 import numpy as np
 
-from vision.arrays import Array
-from vision.places.vectors import unit
+from vision.arrays import Array, unit
 
 BANDS = 5
 WHOLE_WEIGHT = 2  # of the whole view's mean, beside 1 for each band

@@ -9,11 +9,10 @@ ignored) and `gist`.
 import cv2
 import numpy as np
 
-from vision.arrays import Array, Bundle, Image, values_at
+from vision.arrays import Array, Bundle, Image, unit, values_at
 from vision.depth import Depth
 from vision.level import CELL_PX
 from vision.places.gist import summarize
-from vision.places.vectors import unit
 from vision.sight import Sight
 
 LANDMARK_TAP = "blocks.4.1"  # a cell every CELL_PX

@@ -5,8 +5,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from vision.arrays import Array, Bundle
-from vision.places.vectors import unit
+from vision.arrays import Array, Bundle, unit
 
 SIDE_WEIGHT = 1.5  # of the cells left and right, beside 1, 2, 3, 2, 1 down the column
 ALL_WEIGHTS = 9 + 2 * SIDE_WEIGHT

@@ -10,6 +10,7 @@ import simplejpeg
 from firmware.analysis.analyst import Analyst
 from firmware.analysis.engine import Engine
 from firmware.feedback import Feedback
+from firmware.folders import default_model_folder
 from firmware.season import ledger, shifts
 from firmware.season.freezing import references
 from firmware.season.measuring import Measurer
@@ -20,9 +21,9 @@ from firmware.upkeep.deleting import purge
 from store.fact import Draft
 from store.records import CLASS, CLOCK, DELETION, FRAME, PRUNED
 from store.store import Store
-from vision.fixed_view import apart_px
 from vision.flow import moved
-from vision.turn_fit import fitted
+from vision.registration.fixed_view import apart_px
+from vision.registration.turn_fit import fitted
 
 START = datetime(2026, 4, 1, tzinfo=UTC)
 
@@ -37,6 +38,8 @@ def scene(seed):
 
 
 HERE, THERE = scene(1), scene(2)
+# Each has a layout of its own: a sky, or a wall.
+HERE[:170], THERE[:, :200] = (150, 180, 230), (90, 60, 50)
 
 
 def aimed(right_px=0.0, roll_deg=0.0):
@@ -61,7 +64,7 @@ class Camera:
 
     def open(self):
         self.store = Store(self.folder)
-        self.analyst = Analyst(Engine(self.store, "paper", Feedback(), self.folder, fetch=False))
+        self.analyst = Analyst(Engine(self.store, "paper", Feedback(), default_model_folder(), fetch=True))
 
     def shoot(self, image, count=1, hours=1, **more):
         drafts = []
@@ -104,7 +107,7 @@ def camera(tmp_path, monkeypatch):
 def test_a_move_is_measured_dated_and_logged_once(camera, caplog, right_px, roll_deg):
     caplog.set_level(logging.INFO)
     before, after = camera.shoot(photo(), 3), camera.shoot(photo(right_px, roll_deg), 2)
-    assert len(camera.track().views) == 1
+    assert not camera.track().moves
     camera.shoot(photo(right_px, roll_deg), 3)
     camera.track()
     track = camera.track()
@@ -119,13 +122,13 @@ def test_a_move_is_measured_dated_and_logged_once(camera, caplog, right_px, roll
     assert caplog.text.count("oak: the view moved by") == 1
 
 
-def test_strays_fog_night_snow_and_clouds_are_no_moves(camera):
+def test_jolts_strays_fog_night_snow_and_clouds_are_no_moves(camera):
     snowy = photo()
     snowy[110:] = 235
     clouded = np.vstack([photo(8)[:140], photo()[140:]])
     spells = [
         (photo(), 3, []),
-        (photo(30), 1, ["stray"]),
+        (photo(30), 1, []),
         (photo(), 1, []),
         (photo() * 0.3 + 130, 6, ["fogged"]),
         (photo() * 0.08, 6, ["dark"]),
@@ -135,18 +138,21 @@ def test_strays_fog_night_snow_and_clouds_are_no_moves(camera):
     ]
     frames = [(each, flags) for image, count, flags in spells for each in camera.shoot(image, count)]
     track = camera.track()
-    assert len(track.views) == 1
+    assert not track.moves
+    assert apart_px(track.views[track.view_of(frames[3][0].id)].from_reference, aimed(30)) < 0.3
+    assert {track.views[track.view_of(each.id)].from_reference[0, 2] for each, _ in frames[4:]} == {0}
     assert [track.flags_of(each.id) for each, _ in frames] == [flags for _, flags in frames]
 
 
 SNOWED = np.vstack([THERE[:150], THERE[150:].mean(axis=2, keepdims=True).repeat(3, 2) * 0.6 + 110])
 SNOWED = SNOWED.clip(0, 255).astype(np.uint8)  # with no landmark left
 LAMPLIT = (scene(3) * [1, 0.7, 0.3]).astype(np.uint8)
+LAMPLIT[:, :200] = LAMPLIT[:, 340:] = LAMPLIT[250:] = 10
 
 
 @pytest.mark.parametrize("day", [photo(world=SNOWED), photo() * 0.3 + 130], ids=["snow", "fog"])
 def test_white_days_and_lamplit_nights_are_no_move_however_long(camera, day):
-    camera.shoot(photo(), 3)
+    camera.shoot(photo(), 3, hours=200)
     hidden = [each for image in [day, photo(world=LAMPLIT)] * 3 for each in camera.shoot(image, 2, hours=6)]
     track = camera.track()
     assert len(track.views) == 1
@@ -155,14 +161,14 @@ def test_white_days_and_lamplit_nights_are_no_move_however_long(camera, day):
 
 def test_days_of_white_are_logged_once(camera, caplog):
     caplog.set_level(logging.INFO)
-    for image in photo(), photo(world=SNOWED), photo(world=SNOWED):
-        camera.shoot(image, 3, hours=12)
+    for image, hours in (photo(), 200), (photo(world=SNOWED), 12), (photo(world=SNOWED), 12):
+        camera.shoot(image, 3, hours)
         camera.track()
     assert caplog.text.count("has not been seen for a day") == 1
 
 
 def test_a_camera_turned_under_snow_is_noticed_at_the_thaw(camera):
-    camera.shoot(photo(), 3)
+    camera.shoot(photo(), 3, hours=200)
     snowy, bare = (camera.shoot(photo(world=each), 3, hours=12) for each in (SNOWED, THERE))
     track = camera.track()
     assert len({view.scene for view in track.views}) == len(track.views) == 2
@@ -202,7 +208,12 @@ def test_a_turn_holds_over_a_blank_sky_whatever_the_lens(hfov_deg, zoom):
     for _ in range(20):
         starts = rng.uniform([0, 0.7], [1, 0.9], (50, 2))
         ends = moved(truth, starts) + rng.normal(0, 0.3, (50, 2)) / [640, 480]
-        assert apart_px(fitted(truth, starts, ends, np.ones(50, bool))[0], truth) < 1
+        assert (
+            apart_px(
+                fitted(truth, starts, ends, np.ones(50, bool), (4 / 3, 4 / 3), 0.24 / 640, True)[0], truth
+            )
+            < 1
+        )
 
 
 def test_a_camera_that_looks_elsewhere_for_a_day_is_lost_until_it_looks_back(camera):
@@ -247,7 +258,7 @@ def test_a_new_frame_costs_that_frame_alone(camera, monkeypatch):
     camera.shoot(photo(), 6)
     camera.track()
     measured, seen = [], Measurer.seen
-    monkeypatch.setattr(Measurer, "seen", lambda *given: measured.append(given[2]) or seen(*given))
+    monkeypatch.setattr(Measurer, "seen", lambda *given: measured.append(given[2].id) or seen(*given))
     monkeypatch.setattr(ledger, "frames_of", None)
     camera.store.facts.commit([Draft(CLOCK, "boot", {"monotonic_s": 0, "utc_s": 2e9, "source": "system"})])
     (new,) = camera.shoot(photo())
