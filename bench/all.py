@@ -35,6 +35,7 @@ BENCHES = {
     "commands": Bench("bench/commands.py {data}"),
     "cores": Bench("bench/cores.py {data}"),
     "damage": Bench("-m bench.damage 150"),
+    "dates": Bench("bench/dates.py {data}"),
     "durability": Bench("-m bench.durability"),
     "fuzz": Bench("bench/fuzz.py"),
     "guidance": Bench("bench/guidance.py {data}"),

@@ -22,7 +22,8 @@ from firmware.analysis.engine import Engine
 from firmware.analysis.labelling import class_names
 from firmware.feedback import Feedback
 from firmware.folders import default_model_folder
-from firmware.season.greenness import Green, daily, greenness, transition
+from firmware.season.greenness import Green, greenness
+from firmware.season.series import Summary, main_transition
 from store.store import Store
 
 COMMAND = Path(sys.executable).with_name("lookback")
@@ -84,9 +85,12 @@ def trial(seed: int, folder: Path) -> None:
         loose, shares = unfrozen(analyst, frozen)
     print(f"seed {seed}: truth {autumn.half_way.date()}, tree labels {shares[0]:.1%} to {shares[-1]:.1%}")
     for name, greens in (("frozen", frozen), ("unfrozen", loose)):
-        series = daily(greens)["tree"]
-        day = found and date.fromisoformat(found) if greens is frozen else transition(series)
-        gcc = list(series.values())
+        summary = Summary()
+        for green in greens:
+            summary.add(green)
+        fall = main_transition(every := summary.series["tree"], is_rising=False)
+        day = found if greens is frozen else fall and date.fromordinal(fall.crossings[50].day)
+        gcc = list(every[0].gcc.values())
         print(f"  {name}: {day}, GCC {gcc[0]:.3f} to {gcc[-1]:.3f} over {len(gcc)} days")
 
 

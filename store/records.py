@@ -182,8 +182,9 @@ class Kept(TypedDict):
     labels: dict[str, float]
     place: dict[str, str | None]
     flags: list[str]
-    shift: NotRequired[Any]  # these two for a fixed camera
+    shift: NotRequired[Any]  # these three for a fixed camera
     greenness: NotRequired[Any]
+    masks: NotRequired[dict[str, list[str]]]  # by region, the ids of the mask that its greenness is of
 
 
 def station_key(name: str) -> str:

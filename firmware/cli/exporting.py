@@ -92,6 +92,8 @@ def export(
     click.echo(f"Exported {counted(done.frames, 'frame')} to {folder}.")
     removed = f"; {counted(done.removed, 'file')} of an earlier export removed" if done.removed else ""
     click.echo(f"Revision {done.revision}{removed}.")
+    for note in done.notes:
+        click.echo(note, err=True)
 
 
 COMMANDS = [export]

@@ -1,5 +1,7 @@
 """Commands for PhenoCam archives."""
 
+import csv
+import sys
 import time
 from pathlib import Path
 
@@ -11,7 +13,7 @@ from store.names import counted
 
 @click.group()
 def phenocam() -> None:
-    """Export or import a PhenoCam archive.
+    """Export or import a PhenoCam archive, or date a summary file.
 
     \b
     Examples:
@@ -50,7 +52,7 @@ def export(session: Session, folder: Path, station: str | None, keep_flagged: bo
 
                 each["utc_offset_h"] = standard_offset_h(site.zone, time.time())
         try:
-            counts = exporting.export(analyst, each, folder, keep_flagged)
+            counts, notes = exporting.export(analyst, each, folder, keep_flagged)
         except LookbackError as error:
             session.feedback.fail(error)
             continue
@@ -59,6 +61,8 @@ def export(session: Session, folder: Path, station: str | None, keep_flagged: bo
             f"{each['name']} to {folder}: {counts['new']} new, {counts['measured']} measured, "
             f"{counts['set aside']} flagged and set aside."
         )
+        for note in notes:
+            click.echo(f"{each['name']}: {note}", err=True)
 
 
 @phenocam.command("import")
@@ -84,6 +88,38 @@ def import_(session: Session, folder: Path) -> None:
         f"Imported {counted(counts['frame'], 'frame')} and {counted(counts['region'], 'region')}; "
         f"{counts['unchanged']} already known, {counts['infrared']} infrared passed over."
     )
+
+
+@phenocam.command()
+@click.argument("file", type=click.Path(path_type=Path))
+@click.option(
+    "--gcc",
+    type=click.Choice(["mean", "50", "75", "90"]),
+    default="90",
+    show_default=True,
+    help="Which of the file's statistics of GCC to use.",
+)
+@click.pass_obj
+def dates(session: Session, file: Path, gcc: str) -> None:
+    """Print the transition dates of a 1-day or 3-day summary, as CSV.
+
+    It needs no store.
+
+    \b
+    Example:
+      lookback phenocam dates oak_DB_1000_3day.csv
+    """
+    from firmware.season.dates import COLUMNS, row_of, transitions_of
+    from store.errors import BadFileError
+    from store.formats.phenocam.series import read_summary
+    from store.formats.table import Skipped
+
+    skipped = Skipped(file, session.feedback.fail)
+    values = read_summary(file, f"gcc_{gcc}", skipped)
+    skipped.finish()
+    if not values:
+        raise BadFileError(file, f"has no row with a value of gcc_{gcc}")
+    csv.writer(sys.stdout, lineterminator="\n").writerows([COLUMNS, *map(row_of, transitions_of(values))])
 
 
 COMMANDS = [phenocam]

@@ -1,7 +1,10 @@
 """Commands that look after a fixed camera's regions."""
 
 import json
+from collections.abc import Iterator, Sequence
+from datetime import date
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
@@ -10,6 +13,9 @@ from store.errors import LookbackError
 from store.fact import Fact
 from store.names import counted, fold
 from store.records import FRAME
+
+if TYPE_CHECKING:
+    from firmware.season.series import Series
 
 station_option = click.option("--station", metavar="NAME", help="Which fixed camera, if there are several.")
 
@@ -38,7 +44,7 @@ def _frame(session: Session, target: str, station: str | None = None) -> Fact:
 
 @regions.command("list")
 @station_option
-@click.option("--dates", is_flag=True, help="Measure every frame, and add the half-way dates of the season.")
+@click.option("--dates", is_flag=True, help="Measure every frame, and add the dates of each rise and fall.")
 @json_option
 @click.pass_obj
 def list_regions(session: Session, station: str | None, dates: bool, as_json: bool) -> None:
@@ -48,12 +54,12 @@ def list_regions(session: Session, station: str | None, dates: bool, as_json: bo
     Example:
       lookback regions list --dates
     """
-    from firmware.season import greenness, shifts
+    from firmware.season import series, shifts
     from firmware.season.regions import regions as regions_of
 
     name, analyst = _station(session, station), session.analyst()
     track = shifts.track(analyst, name)
-    series = greenness.daily(greenness.greenness(analyst, name, track)) if dates else {}
+    summary = series.summary_of(analyst, name, track) if dates else None
     rows = []
     for region in regions_of(analyst, name, track):
         masks = (region.mask_for(frame_id, (640, 480)) for _, frame_id in region.spans)
@@ -66,10 +72,14 @@ def list_regions(session: Session, station: str | None, dates: bool, as_json: bo
             "masks": len(shares),
         }
         line = f"{region.name}: {region.kind}, {share:.1%} of the picture, {counted(len(shares), 'mask')}"
-        for which in ("up", "down") if dates else ():
-            day = greenness.transition(series.get(region.name, {}), rising=which == "up")
-            row[f"green_{which}"] = day and day.isoformat()
-            line += f", green-{which} {day or 'not known'}"
+        if summary:
+            every = summary.series.get(region.name, [])
+            for which in ("up", "down"):
+                main = series.main_transition(every, is_rising=which == "up")
+                row[f"green_{which}"] = day = main and date.fromordinal(main.crossings[50].day).isoformat()
+                line += f", green-{which} {day or 'not known'}"
+            row |= {"series": list(map(_series_json, every)), "left_out": summary.left_out.of(region.name)}
+            line = "\n  ".join([line, *_series_lines(every)])
         rows.append(row)
         if not as_json:
             click.echo(line)
@@ -77,6 +87,31 @@ def list_regions(session: Session, station: str | None, dates: bool, as_json: bo
         click.echo(json.dumps(rows))
     elif not rows:
         click.echo("No regions yet. Teach a class, or use `lookback regions draw`.", err=True)
+    for sentence in summary.left_out.sentences() if summary else ():
+        click.echo(sentence, err=True)
+
+
+def _series_json(series: "Series") -> dict[str, object]:
+    from firmware.season.dates import COLUMNS, row_of
+
+    return {
+        "series": series.number,
+        "scene": series.scene,
+        "first": series.first.isoformat(),
+        "last": series.last.isoformat(),
+        "days": len(series.gcc),
+        "transitions": [dict(zip(COLUMNS, row_of(each), strict=True)) for each in series.transitions],
+    }
+
+
+def _series_lines(every: Sequence["Series"]) -> Iterator[str]:
+    from firmware.season.dates import in_words
+
+    if not every:
+        yield "no frame has a usable value"
+    for series in every:
+        yield f"{series}: {counted(len(series.gcc), 'day')}"
+        yield from (f"  {in_words(each)}" for each in series.transitions)
 
 
 @regions.command()

@@ -22,6 +22,8 @@ from store.mapped import few_pages_mapped
 from store.records import PLACE, STATION, station_key
 from store.register import Register
 
+LAYOUT = 2  # of the files, so that an export of the last layout is not taken as up to date
+
 
 @dataclass(frozen=True)
 class Extras:
@@ -37,6 +39,7 @@ class Exported(NamedTuple):
     frames: int
     revision: str
     removed: int  # files of an earlier export
+    notes: list[str]  # on the fixed cameras' greenness
 
 
 def export(analyst: Analyst, folder: Path) -> int:
@@ -54,13 +57,14 @@ def bring_up_to_date(
     with few_pages_mapped(store), exporting_to(path, store, engine.feedback, is_own) as folder:
         last = json.loads(store.derived.get(key, stamp) or "null")
         if last and not engine.results.count_pending() and folder.keep_all(last["ledger"]):
-            return Exported(last["frames"], last["revision"], 0)
-        _write(frames := Frames(analyst, selection), folder, extras)
+            return Exported(last["frames"], last["revision"], 0, last["notes"])
+        notes = _write(frames := Frames(analyst, selection), folder, extras)
     if engine.feedback.failures == failures and not engine.results.count_pending():
         last = {"ledger": folder.ledger_sha256(), "frames": len(frames), "revision": frames.revision}
+        last["notes"] = notes
         with suppress(OSError, lmdb.Error):  # a full card costs the next export time, and this one nothing
             store.derived.put([(key, stamp, to_json(last))])
-    return Exported(len(frames), frames.revision, folder.removed)
+    return Exported(len(frames), frames.revision, folder.removed, notes)
 
 
 def holds_frames(folder: Path) -> bool:
@@ -75,10 +79,10 @@ def _stamp(engine: Engine, selection: Selection, extras: Extras) -> str:
     store = engine.store
     photos_ns = sorted(each.stat().st_mtime_ns for each in store.folder.glob("photos/*"))
     known = vars(store.facts.index.summary()), engine.results.stamps(), photos_ns
-    return digest(version("lookback"), known, repr(selection), repr(extras))
+    return digest(version("lookback"), LAYOUT, known, repr(selection), repr(extras))
 
 
-def _write(frames: Frames, folder: Folder, extras: Extras) -> None:
+def _write(frames: Frames, folder: Folder, extras: Extras) -> list[str]:
     routes, arrivals = Routes(frames.store.facts), Arrivals()
     tracks = {}
     if frames.store.facts.count(STATION):
@@ -94,8 +98,7 @@ def _write(frames: Frames, folder: Folder, extras: Extras) -> None:
             routes.add(frame)
             arrivals.add(frame)
     write_journeys(routes.finished(), arrivals.found, frames.revision, folder)
-    if tracks:
-        seasons.write_seasons(frames, tracks, folder)
+    notes = seasons.write_seasons(frames, tracks, folder) if tracks else []
     if extras != Extras():
         from firmware.exporting import comparisons, pictures
 
@@ -109,6 +112,7 @@ def _write(frames: Frames, folder: Folder, extras: Extras) -> None:
             comparisons.write_comparisons(frames, folder)
     with folder.text("export.json") as file:
         json.dump(_about(frames), file, indent=2, default=str)
+    return notes
 
 
 def _about(frames: Frames) -> dict[str, object]:

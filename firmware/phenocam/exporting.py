@@ -3,21 +3,24 @@
 import json
 from collections import Counter
 from collections.abc import Sequence
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 
 from firmware.analysis.analyst import Analyst
 from firmware.phenocam import photos
 from firmware.phenocam.figures import VERSION, figures_of, picture_of
 from firmware.phenocam.folder import SiteFolder
-from firmware.phenocam.tables import RegionTables
-from firmware.season.layers import Region
+from firmware.phenocam.rois import RegionRois
+from firmware.season import left_out
+from firmware.season.left_out import LeftOut
 from firmware.season.regions import regions
 from firmware.season.shifts import track
+from firmware.season.stations import frames_of
 from store.checksum import to_json
 from store.errors import LookbackError
 from store.formats.phenocam.lists import NA
 from store.formats.phenocam.names import SET_ASIDE
+from store.formats.phenocam.series import MIN_SUN_DEG
 from store.formats.table import write_table
 from store.names import counted
 from store.records import Station
@@ -27,8 +30,10 @@ from vision.arrays import Image
 FRAMES_PER_WRITE = 50
 
 
-def export(analyst: Analyst, station: Station, top: Path, keep_flagged: bool = False) -> Counter[str]:
-    """Counts "frame", "new", "set aside", "measured", "gone" and "region"."""
+def export(
+    analyst: Analyst, station: Station, top: Path, keep_flagged: bool = False
+) -> tuple[Counter[str], list[str]]:
+    """Counts "frame", "new", "set aside", "measured", "gone" and "region"; and notes on the series."""
     store, feedback, name = analyst.engine.store, analyst.engine.feedback, station["name"]
     if "position" not in station or "utc_offset_h" not in station:
         raise LookbackError(
@@ -37,48 +42,64 @@ def export(analyst: Analyst, station: Station, top: Path, keep_flagged: bool = F
         )
     tracked = track(analyst, name)
     found = list(regions(analyst, name, tracked))
-    folder = SiteFolder(top, name, {region.key: region.name for region in found})
+    folder_for = partial(SiteFolder, top, name)
+    folder = folder_for({region.key: region.name for region in found})
     planned = list(photos.entries(analyst.engine, tracked, station, folder, keep_flagged))
     strangers = photos.clear_the_way(store, folder.path, planned, feedback)
-    tables = [(region, RegionTables(folder, station, region)) for region in found]
+    rois, unused = [RegionRois(folder, region) for region in found], LeftOut()
     counts, unsaved = Counter[str](), list[tuple[str, str, bytes]]()
     for entry in feedback.progress(planned, "Exporting"):
+        reasons, by_region = [left_out.UNREADABLE], dict[str, str]()
         with feedback.one_file():
-            jpeg = photos.copy(store, entry, strangers)
-            if not entry.path.exists():
-                kept = [
-                    each for _, each in tables if entry.path.name in each.earlier and not entry.set_aside_for
-                ]
-                for each in kept:
-                    each.keep(entry, each.earlier[entry.path.name])
-                counts["gone"] += not kept
-                continue
-            counts.update(
-                {"frame": 1, "new": int(jpeg is not None), "set aside": int(bool(entry.set_aside_for))}
-            )
-            if tables and not entry.set_aside_for:
-                counts["measured"] += _measure(store, entry, jpeg, tables, unsaved)
+            jpeg, is_wanted = photos.copy(store, entry, strangers), rois and not entry.set_aside_for
+            if entry.path.exists():
+                counts.update(
+                    {"frame": 1, "new": int(bool(jpeg)), "set aside": int(bool(entry.set_aside_for))}
+                )
+                if is_wanted:
+                    by_region, is_new = _measure(store, entry, jpeg, rois, unsaved)
+                    counts["measured"] += is_new
+            else:
+                by_region = {each.region.name: each.keep(entry) for each in rois if is_wanted}
+                counts["gone"] += set(by_region.values()) <= {left_out.PRUNED_UNMEASURED}
+            reasons = _reasons(entry)
+        unused.add(reasons, {region: reason for region, reason in by_region.items() if reason})
         if len(unsaved) == FRAMES_PER_WRITE:
             store.derived.put(unsaved)
             unsaved.clear()
     store.derived.put(unsaved)
-    counts["region"] = sum(each.write() for _, each in tables)
+    for _ in range(len(frames_of(store, name)) - len(planned)):
+        unused.add([left_out.NO_TIME])
+    folder = folder_for({key: called for each in rois for key, called in each.names().items()})
+    written = {each.region.name: each.write(folder, station) for each in rois}
+    counts["region"] = sum(map(bool, written.values()))
     _write_lists(folder, station, [entry for entry in planned if entry.path.exists()])
     if counts["gone"]:
         feedback.warn(f"{counted(counts['gone'], 'frame')} left out: pruned before any export to {top}")
     if not counts["region"]:
         feedback.warn(f"{name}: has no region, so no greenness is exported. Teach a class or draw a region")
-    return counts
+    several = (
+        f"{region} has {len(ids)} series, of other masks or scenes, which do not compare: {', '.join(ids)}."
+        for region, ids in written.items()
+        if len(ids) > 1
+    )
+    return counts, [*unused.sentences(), *several]
+
+
+def _reasons(entry: photos.Entry) -> list[str]:
+    """Why it is in no region's summary."""
+    is_low, is_balanced = round(entry.sun_deg, 5) < MIN_SUN_DEG, entry.meta.get("balance") == 1
+    return [*entry.set_aside_for, *[left_out.LOW_SUN] * is_low, *[left_out.AUTO_BALANCE] * is_balanced]
 
 
 def _measure(
     store: Store,
     entry: photos.Entry,
     jpeg: bytes | None,
-    tables: Sequence[tuple[Region, RegionTables]],
+    rois: Sequence[RegionRois],
     unsaved: list[tuple[str, str, bytes]],
-) -> bool:
-    """Give each region the frame's row. False if the store still had all its figures."""
+) -> tuple[dict[str, str], bool]:
+    """Give each region the frame's row. Returns what each said, and whether any figures were new."""
 
     @cache
     def image() -> Image:
@@ -89,18 +110,16 @@ def _measure(
     stored = store.derived.get(key, stamp)
     known: dict[str, str]
     (width, height), known = json.loads(stored) if stored else (image().shape[1::-1], {})
-    masks = [(each, region.mask_for(entry.frame_id, (width, height))) for region, each in tables]
-    wanted = {each.digest_of(inside): inside for each, inside in masks if inside is not None}
+    masks = [(each, each.mask_for(entry, (width, height))) for each in rois]
+    wanted = {mask.digest: mask.inside for _, mask in masks if mask}
     if new := {mask: inside for mask, inside in wanted.items() if mask not in known}:
         known |= dict(zip(new, figures_of(image(), list(new.values())), strict=True))
     if new or not stored:
         unsaved.append((key, stamp, to_json([[width, height], {mask: known[mask] for mask in wanted}])))
-    for each, inside in masks:
-        if inside is None:
-            each.pause(entry)
-        else:
-            each.add(entry, inside, known[each.digest_of(inside)])
-    return bool(new)
+    return {
+        each.region.name: each.add(entry, mask, known[mask.digest]) if mask else each.skip(entry)
+        for each, mask in masks
+    }, bool(new)
 
 
 def _write_lists(folder: SiteFolder, station: Station, written: list[photos.Entry]) -> None:

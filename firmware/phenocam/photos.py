@@ -13,6 +13,7 @@ from firmware.frames.selecting import when
 from firmware.frames.timekeeping import mended
 from firmware.phenocam.figures import apparent_sun_deg
 from firmware.phenocam.folder import SiteFolder, put
+from firmware.season.left_out import DOUBTFUL_TIME
 from firmware.season.shifts import Track
 from firmware.season.stations import frames_of
 from store.disk import make_folder, write_whole
@@ -52,7 +53,7 @@ def entries(
         # With a low sun, PhenoCam's own rule keeps a frame out of the summaries.
         reasons = [] if keep_flagged or round(sun_deg, 5) < MIN_SUN_DEG else [*track.flags_of(frame.id)]
         if "moment" in shot and not mended(store.facts, shot["moment"])["trusted"]:
-            reasons.append("doubtful time")
+            reasons.append(DOUBTFUL_TIME)
         path = folder.path / photo_path(folder.site, time)
         if not reasons and named[path]:
             reasons = ["same second"]

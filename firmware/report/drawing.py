@@ -19,6 +19,7 @@ from firmware.report.plots import OverTime, RouteMap
 MOST_DOTS = 60
 MOST_METRES = 2000  # longer numbers collide on a phone
 GAP_GREY, INK = "#e2e2dc", "#1e1e1e"
+SERIES_STYLES = ("o", "solid"), ("x", "dotted"), ("+", "dashed")  # one region's series share its colour
 
 
 def drawn(plot: OverTime | RouteMap, width_inches: float) -> str:
@@ -40,16 +41,25 @@ def _over_time(ax: Axes, plot: OverTime) -> None:
     gaps = [(_number(start), _number(end)) for start, end in plot.events.gaps]
     for line in plot.lines:
         days = np.array(list(map(_number, line.times)))
-        breaks = np.searchsorted(days, [(start + end) / 2 for start, end in gaps]).astype(int)
+        middles = [_number(start + (end - start) / 2) for start, end in (*plot.events.gaps, *line.gaps)]
+        breaks = np.searchsorted(days, middles).astype(int)
+        marker, style = SERIES_STYLES[((line.number or 1) - 1) % len(SERIES_STYLES)]
         ax.plot(
             np.insert(days, breaks, np.nan),
             np.insert(np.array(line.values, float), breaks, np.nan),
             color=line.colour,
-            marker="o",
+            marker=marker,
+            linestyle=style,
             markersize=4 if len(days) <= MOST_DOTS else 1.5,
-            markeredgewidth=0,
+            markeredgewidth=0 if marker == "o" else 0.8,
             linewidth=1.6,
         )
+        if line.number:
+            start = days[0], line.values[0]
+            ax.annotate(str(line.number), start, (0, 4), textcoords="offset points", ha="center", color=INK)
+        for mark in line.marks:
+            ax.hlines(mark.value, _number(mark.earliest), _number(mark.latest), INK, linewidth=1.2, zorder=3)
+            ax.plot(_number(mark.time), mark.value, "D", color=line.colour, mec=INK, markersize=5, zorder=4)
     whole_height = ax.get_xaxis_transform()
     bands = [(start, end - start) for start, end in gaps]
     ax.broken_barh(bands, (0, 1), transform=whole_height, color=GAP_GREY, linewidth=0, zorder=0)

@@ -41,7 +41,7 @@ def write(said: dict[str, Any], path: Path) -> None:
         lstrip_blocks=True,
     )
     pages.filters.update(day=_day, percent=_percent, counted=_counted, distance=_distance, drawn=drawn)
-    pages.filters["number"] = "{:,}".format
+    pages.filters.update(number="{:,}".format, day_of_year=_day_of_year)
     said = said | {"style": _inline("page.css"), "script": _inline("slider.js")}
     with replacing(path) as file:
         for text in pages.get_template("page.html").generate(said):
@@ -55,7 +55,11 @@ def _inline(name: str) -> dict[str, str]:
 
 
 def _day(time: date | datetime | None) -> str:
-    return f"{time.day}\N{NO-BREAK SPACE}{time:%b}\N{NO-BREAK SPACE}{time.year}" if time else "no date"
+    return f"{_day_of_year(time)}\N{NO-BREAK SPACE}{time.year}" if time else "no date"
+
+
+def _day_of_year(time: date) -> str:
+    return f"{time.day}\N{NO-BREAK SPACE}{time:%b}"
 
 
 def _percent(share: float | None) -> str:

@@ -8,11 +8,24 @@ from vision.arrays import Array
 
 
 @dataclass(frozen=True)
+class Mark:
+    """A point on a line, with the interval of its time."""
+
+    time: datetime
+    earliest: datetime
+    latest: datetime
+    value: float
+
+
+@dataclass(frozen=True)
 class Line:
     name: str
     colour: str
     times: Sequence[datetime]
     values: Sequence[float]
+    gaps: Sequence[tuple[datetime, datetime]] = ()  # its own, beside those of the whole chart
+    marks: Sequence[Mark] = ()
+    number: int | None = None  # written at its start, where several lines have one name
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,7 @@
 """What each fixed camera saw: cover, greenness, gaps and view shifts."""
 
 from dataclasses import dataclass
-from datetime import date, datetime, time, timedelta
+from datetime import datetime, timedelta
 from itertools import pairwise
 from statistics import median
 
@@ -12,10 +12,11 @@ from firmware.frames.selecting import Frames
 from firmware.frames.stills import Sample, Still, clock_time, evenly, middays, on_the_clock, still_of_station
 from firmware.report.cover import MOST_CLASSES, Tally, Total, colour_of
 from firmware.report.embedding import Photo, slider_of
-from firmware.report.plots import Events, Line, OverTime
-from firmware.season.greenness import daily, greenness, transition
+from firmware.report.plots import Events, Line, Mark, OverTime
+from firmware.season.series import Series, summary_of
 from firmware.season.shifts import track
 from store.records import Station
+from vision.transitions import Transition, Undated
 
 MOST_STATIONS, MOST_PHOTOS = 6, 5
 MOST_EVENTS = 12  # of each kind, in a list
@@ -24,10 +25,21 @@ USUAL_STEPS_A_GAP = 3
 
 
 @dataclass(frozen=True)
+class Stage:
+    """A rise or fall of one series."""
+
+    series: int
+    is_rising: bool
+    marks: list[Mark]  # at 10, 25 and 50%
+    not_known: str  # the reason, if it has no marks
+
+
+@dataclass(frozen=True)
 class Curve:
-    line: Line
-    green_up: date | None
-    green_down: date | None
+    name: str
+    colour: str
+    series: list[Series]
+    stages: list[Stage]  # series by series, oldest first
 
 
 @dataclass(frozen=True)
@@ -36,6 +48,7 @@ class Season:
     total: Total
     curves: list[Curve]
     other_regions: int
+    left_out: list[str]
     chart: OverTime | None
     gaps: list[tuple[datetime, datetime]]  # the longest first
     shifts: list[tuple[datetime, float | None]]  # with how far, in pixels at 640x480; the latest first
@@ -73,12 +86,12 @@ class Watch:
         )
         shifts = [(at, px) for at, px in moves if at and times and times[0] < at <= times[-1]]
         events = Events(gaps_in(times), [at for at, _ in shifts])
-        greens = greenness(analyst, station["name"], self._track)
-        regions = daily(green for green in greens if green.frame.id in self._frames.ids)
+        summary = summary_of(analyst, station["name"], self._track, self._frames.ids)
+        regions = summary.series
         # Sky and roofs have a GCC too, but the greenest regions are what people look for.
-        greenest = sorted(regions, key=lambda name: -np.percentile(list(regions[name].values()), 90))
+        greenest = sorted(regions, key=lambda name: -_high_gcc(regions[name]))
         curves = [_curve(name, regions[name]) for name in greenest[:MOST_CLASSES]]
-        lines = [curve.line for curve in curves]
+        lines = [_line(curve, series) for curve in curves for series in curve.series]
         days = self._middays + middays(self._today)
         stills = list(evenly(days if len(days) > 1 else self._stills.items(), MOST_PHOTOS))
         return Season(
@@ -86,6 +99,7 @@ class Watch:
             self._tally.summed_up(events),
             curves,
             len(regions) - len(curves),
+            list(summary.left_out.sentences()),
             OverTime(lines, events, "Greenness (GCC)", is_share=False) if lines else None,
             list(events.gaps),
             shifts,
@@ -102,6 +116,30 @@ def gaps_in(times: list[datetime]) -> list[tuple[datetime, datetime]]:
     return sorted(gaps, key=lambda gap: gap[0] - gap[1])
 
 
-def _curve(name: str, days: dict[date, float]) -> Curve:
-    line = Line(name, colour_of(name), [datetime.combine(day, time(12)) for day in days], list(days.values()))
-    return Curve(line, transition(days, rising=True), transition(days))
+def _high_gcc(every: list[Series]) -> float:
+    return float(np.percentile([gcc for series in every for gcc in series.gcc.values()], 90))
+
+
+def _curve(name: str, every: list[Series]) -> Curve:
+    stages = [_stage(series.number, each) for series in every for each in series.transitions]
+    return Curve(name, colour_of(name), every, stages)
+
+
+def _stage(series: int, found: Transition | Undated) -> Stage:
+    if isinstance(found, Undated):
+        return Stage(series, found.is_rising, [], found.reason)
+    marks = [
+        Mark(_noon(it.day), _noon(it.earliest), _noon(it.latest), it.gcc) for it in found.crossings.values()
+    ]
+    return Stage(series, found.is_rising, marks, "")
+
+
+def _line(curve: Curve, series: Series) -> Line:
+    times = [_noon(day.toordinal()) for day in series.gcc]
+    marks = [each.marks[-1] for each in curve.stages if each.series == series.number and each.marks]
+    number = series.number if len(curve.series) > 1 else None
+    return Line(curve.name, curve.colour, times, list(series.gcc.values()), gaps_in(times), marks, number)
+
+
+def _noon(ordinal: int) -> datetime:
+    return datetime.fromordinal(ordinal).replace(hour=12)

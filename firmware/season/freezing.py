@@ -13,9 +13,9 @@ from firmware.analysis.labelling import class_names
 from firmware.analysis.results import LABELS
 from firmware.frames.shots import image_of
 from firmware.frames.timekeeping import time_of
-from firmware.season.stencils import moved, to_png
+from firmware.season.layers import Layer
+from firmware.season.stencils import mask_id, moved, to_png
 from firmware.season.timeline import Entry, Timeline
-from firmware.season.transitions import FEWEST_DAYS
 from store.checksum import digest
 from store.needs import is_pruned
 from store.records import CLASS, FREEZE, LESSON, content_of, station_key
@@ -24,10 +24,11 @@ from vision.arrays import UNKNOWN, Array, Mask
 
 VERSION = 2
 REFERENCE_DAYS = 5
+MIN_SCENE_DAYS = 15
 NEAR = timedelta(days=7)
 MASK_WIDTH = 640
 SHAVED_PX = 3  # more than a view's error and the sway of a branch
-LEAST_SHARE = 0.001  # of the picture
+MIN_SHARE = 0.001  # of the picture
 
 
 def references(timeline: Timeline) -> dict[str, list[Entry]]:
@@ -69,7 +70,7 @@ def references(timeline: Timeline) -> dict[str, list[Entry]]:
         each: [
             entry
             for scene in list(days)
-            if scene == main or len(days[scene]) >= FEWEST_DAYS or (each, scene) in first
+            if scene == main or len(days[scene]) >= MIN_SCENE_DAYS or (each, scene) in first
             for entry in around(scene, first.get((each, scene)))
         ]
         for each in classes
@@ -102,14 +103,16 @@ class Freezer:
         self._analyst, self._timeline, self._store = analyst, timeline, timeline.store
         self._labels: dict[str, Mask | None] = {}
 
-    def masks(self, class_id: str, entries: Sequence[Entry]) -> Iterator[tuple[bytes, int]]:
-        """A PNG and its view, for each set of the frames whose views are linked."""
+    def layers(self, class_id: str, entries: Sequence[Entry]) -> Iterator[Layer]:
+        """One for each set of the frames whose views are linked."""
         while entries:
             view = entries[0].view
             moves = [(each, self._timeline.move(each.view, view)) for each in entries]
             linked = [(each.id, move) for each, move in moves if move is not None]
             if png := self._cached(class_id, view, linked):
-                yield png, view
+                # Another processor makes a few pixels differently from the same lessons and frames.
+                source = self._analyst.engine.results.stamps()[LABELS], class_id, [each for each, _ in linked]
+                yield Layer(png, view, (mask_id(png), digest(VERSION, *source)))
             entries = [each for each, move in moves if move is None]
 
     def _cached(self, class_id: str, view: int, linked: list[tuple[str, Array]]) -> bytes:
@@ -146,7 +149,7 @@ class Freezer:
                 agreed = agreed & ~moved(truth != UNKNOWN, move, size) | moved(truth == number, move, size)
         disc = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (2 * SHAVED_PX + 1,) * 2)
         mask = cv2.erode(agreed.astype(np.uint8), disc) > 0
-        return to_png(mask) if mask.mean() >= LEAST_SHARE else b""
+        return to_png(mask) if mask.mean() >= MIN_SHARE else b""
 
     def _labelled(self, frame_id: str) -> Mask | None:
         if frame_id not in self._labels:

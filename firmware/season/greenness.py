@@ -1,10 +1,9 @@
-"""The colour of each region in each frame of a fixed camera, and of each day."""
+"""The colour of each region in each frame of a fixed camera."""
 
 import json
-from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from dataclasses import dataclass
-from datetime import date, datetime
+from datetime import datetime
 from typing import Any
 
 import cv2
@@ -14,28 +13,26 @@ from firmware.analysis.analyst import Analyst
 from firmware.frames.shots import image_of
 from firmware.frames.sun import sun_elevation_deg
 from firmware.frames.timekeeping import mended
-from firmware.season import shifts
-from firmware.season.layers import Region
+from firmware.season import left_out, shifts
+from firmware.season.kept_means import KeptMeans, to_keep
+from firmware.season.layers import Region, SeriesKey
+from firmware.season.left_out import LeftOut
 from firmware.season.regions import regions_on
+from firmware.season.stations import frames_of
 from firmware.season.timeline import Entry, Timeline
-from firmware.season.transitions import transition
 from store.checksum import to_json
 from store.fact import Fact
-from store.needs import kept_of
-from store.records import TRACKED
+from store.formats.phenocam.series import MIN_SUN_DEG, is_well_exposed
+from store.needs import is_pruned
+from store.records import PRUNED, TRACKED
 from vision.arrays import Array, Image
-
-__all__ = ["GREENNESS", "Green", "daily", "greenness", "kept_for", "transition"]
 
 GREENNESS = "greenness"
 VERSION = "1"
 PIXELS = 640 * 480
 FRAMES_PER_WRITE = 200
-# PhenoCam's limits for its summaries
-LOWEST_SUN_DEG = 10
-DIMMEST, BRIGHTEST = 100, 665  # a region's R + G + B
 
-Colours = dict[str, list[float]]  # mean R, G and B, by a region's key
+Means = dict[Region, list[float]]  # R, G and B
 
 
 @dataclass(frozen=True)
@@ -44,7 +41,8 @@ class Green:
     time: datetime  # the station's standard time
     region: str  # its name
     rgb: tuple[float, float, float]
-    scene: str | None  # values of two scenes do not compare
+    scene: int | None  # these two count from 1, in order of time
+    series: int  # of this region. Values of two series do not compare
     flags: list[str]  # with any, it stays out of summaries
 
     @property
@@ -56,38 +54,53 @@ class Green:
         return self.rgb[0] / sum(self.rgb)
 
 
-def greenness(analyst: Analyst, station_name: str, track: shifts.Track | None = None) -> Iterator[Green]:
-    """In time order. A frame gives nothing for a region that cannot be found in it, or is wholly black."""
+def greenness(
+    analyst: Analyst,
+    station_name: str,
+    track: shifts.Track | None = None,
+    among: Container[str] | None = None,
+    counts: LeftOut | None = None,
+) -> Iterator[Green]:
+    """In time order, for the frames `among` these fact ids. `counts` takes those that no summary may use.
+
+    A frame gives nothing for a region that cannot be found in it, or is wholly black.
+    """
     timeline = Timeline(analyst.engine.store, station_name, track or shifts.track(analyst, station_name))
-    regions = regions_on(analyst, timeline)
-    for entry, frame, colours in _measured(analyst, timeline, regions):
-        flags = _flags(timeline, entry, frame) if colours else []
+    regions, counts = regions_on(analyst, timeline), counts or LeftOut()
+    kept = KeptMeans(timeline, analyst.engine.feedback)
+    scenes = {key: n for n, key in enumerate(dict.fromkeys(it.scene for it in timeline.track.views), 1)}
+    numbers: dict[Region, dict[SeriesKey, int]] = {region: {} for region in regions}
+    for entry, frame, pruned, means in _measured(analyst, timeline, regions):
+        flags = _flags(timeline, entry, frame) + ([left_out.UNREADABLE] if means is None else [])
+        scene, greens, unused = scenes.get(timeline.scene_of(entry) or ""), [], {}
         for region in regions:
-            if (rgb := colours.get(region.key)) and any(rgb):
-                exposure = [] if DIMMEST <= sum(rgb) <= BRIGHTEST else ["region too dark or bright"]
-                colour, scene = (rgb[0], rgb[1], rgb[2]), timeline.scene_of(entry)
-                yield Green(frame, entry.time, region.name, colour, scene, flags + exposure)
+            placed, rgb = region.placed(entry.id), (means or {}).get(region)
+            series = kept.series_of(entry, pruned, region) if pruned and rgb else placed and placed.series
+            if not rgb or not series:
+                unused[region.name] = (
+                    left_out.PRUNED_UNMEASURED if pruned and placed else region.why_no_mask(entry.id)
+                )
+                continue
+            if exposure := [] if is_well_exposed(rgb) else [left_out.BAD_EXPOSURE]:
+                unused[region.name] = left_out.BAD_EXPOSURE
+            if any(rgb):
+                number = numbers[region].setdefault(series, len(numbers[region]) + 1)
+                colour = rgb[0], rgb[1], rgb[2]
+                greens.append(Green(frame, entry.time, region.name, colour, scene, number, flags + exposure))
+        if among is None or entry.id in among:
+            counts.add(flags, unused)
+            yield from greens
+    for each in frames_of(timeline.store, station_name) if regions else ():
+        if each not in timeline.by_id and (among is None or each in among):
+            counts.add([left_out.NO_TIME])
 
 
 def kept_for(analyst: Analyst, station_name: str, track: shifts.Track | None = None) -> dict[str, Any]:
     """By each frame's fact id, what to keep if its photo goes."""
     timeline = Timeline(analyst.engine.store, station_name, track or shifts.track(analyst, station_name))
-    regions = regions_on(analyst, timeline)
-    return {entry.id: colours for entry, _, colours in _measured(analyst, timeline, regions)}
-
-
-def daily(greens: Iterable[Green]) -> dict[str, dict[date, float]]:
-    """For each region's name, the 90th percentile of each day's GCC, oldest first.
-
-    Only in the scene where it has the most days: a step from one scene to another would pass for an autumn.
-    """
-    values: dict[tuple[str, str | None], dict[date, list[float]]] = defaultdict(lambda: defaultdict(list))
-    for green in greens:
-        if not green.flags:
-            values[green.region, green.scene][green.time.date()].append(green.gcc)
+    measured = _measured(analyst, timeline, regions_on(analyst, timeline))
     return {
-        name: {day: float(np.percentile(days[day], 90)) for day in sorted(days)}
-        for (name, _), days in sorted(values.items(), key=lambda item: len(item[1]))
+        entry.id: to_keep(entry.id, means) for entry, _, pruned, means in measured if means and not pruned
     }
 
 
@@ -95,15 +108,15 @@ def _flags(timeline: Timeline, entry: Entry, frame: Fact) -> list[str]:
     facts, shot, flags = timeline.store.facts, frame.value, list(timeline.track.flags_of(entry.id))
     position = timeline.station.get("position")
     if shot.get("auto_balance"):
-        flags.append("automatic white balance")
+        flags.append(left_out.AUTO_BALANCE)
     if (
         "moment" in shot
         and not mended(facts, shot["moment"])["trusted"]
         and not facts.get(TRACKED, frame.key)
     ):
-        flags.append("doubtful time")
-    elif position and entry.time.tzinfo and sun_elevation_deg(position, entry.time) < LOWEST_SUN_DEG:
-        flags.append("low sun")
+        flags.append(left_out.DOUBTFUL_TIME)
+    elif position and entry.time.tzinfo and sun_elevation_deg(position, entry.time) < MIN_SUN_DEG:
+        flags.append(left_out.LOW_SUN)
     return flags
 
 
@@ -115,18 +128,20 @@ def _means(image: Image, mask: Array) -> list[float]:
 
 def _measured(
     analyst: Analyst, timeline: Timeline, regions: Sequence[Region]
-) -> Iterator[tuple[Entry, Fact, Colours]]:
+) -> Iterator[tuple[Entry, Fact, Fact | None, Means | None]]:
+    """Each frame, its `pruned` fact if its photo is gone, and its means unless the photo cannot be read."""
     store, feedback = timeline.store, analyst.engine.feedback
     unsaved: list[tuple[str, str, bytes]] = []
     for entry in feedback.progress(timeline.by_id.values() if regions else [], "Measuring greenness"):
         frame = store.facts.index.fact(entry.id)
-        if pruned := kept_of(store.facts, frame):
-            yield entry, frame, pruned.get("greenness") or {}
+        if is_pruned(store.facts, frame) and (pruned := store.facts.get(PRUNED, frame.key)):
+            kept = pruned.value.get(GREENNESS) or {}
+            yield entry, frame, pruned, {each: kept[each.key] for each in regions if each.key in kept}
             continue
         if shifts.STRAY in timeline.track.flags_of(entry.id):  # its regions may lie on anything
-            yield entry, frame, {}
+            yield entry, frame, None, {}
             continue
-        stamps = {each: stencil.stamp for each in regions if (stencil := each.stencil_for(entry.id))}
+        stamps = {each: placed.stencil.stamp for each in regions if (placed := each.placed(entry.id))}
         key = f"{GREENNESS}/{entry.id}"
         known = json.loads(store.derived.get(key, VERSION) or "{}")
         if missing := [each for each, stamp in stamps.items() if stamp not in known]:
@@ -139,6 +154,7 @@ def _measured(
         if len(unsaved) >= FRAMES_PER_WRITE:
             store.derived.put(unsaved)
             unsaved = []
-        yield entry, frame, {each.key: known[stamp] for each, stamp in stamps.items() if known.get(stamp)}
+        means = {each: known[stamp] for each, stamp in stamps.items() if known.get(stamp)}
+        yield entry, frame, None, means if all(stamp in known for stamp in stamps.values()) else None
     if unsaved:
         store.derived.put(unsaved)

@@ -2,15 +2,16 @@
 
 import base64
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from datetime import datetime
 
 from firmware.analysis.analyst import Analyst
 from firmware.analysis.labelling import class_names
+from firmware.feedback import Feedback
 from firmware.season.freezing import Freezer, references
 from firmware.season.layers import Layer, Region
 from firmware.season.shifts import Track
-from firmware.season.stencils import to_png
+from firmware.season.stencils import mask_id, to_png
 from firmware.season.timeline import Timeline
 from firmware.teaching.naming import checked
 from store.checksum import digest
@@ -34,25 +35,30 @@ def regions(analyst: Analyst, station_name: str, track: Track) -> list[Region]:
 
 
 def regions_on(analyst: Analyst, timeline: Timeline) -> list[Region]:
-    drawn = []
-    for key, facts in sorted(drawings(timeline.store, timeline.station["name"]).items()):
-        # The mask that starts last comes first, and of those for all time, the newest.
-        layers: list[Layer] = []
-        for fact in facts:
-            with analyst.engine.feedback.one_file():
-                layers += filter(None, [_layer(timeline, fact.value)])
-        layers.sort(key=lambda layer: layer.since or datetime.min, reverse=True)
-        drawn.append(Region(f"drawn/{key}", facts[0].value["name"], "drawn", layers, timeline))
+    drawn = drawn_regions(timeline, timeline.store.facts.all(REGION), analyst.engine.feedback)
     by_class, freezer, names = [], Freezer(analyst, timeline), class_names(timeline.store)
     taken = {fold(region.name) for region in drawn}
     for key, entries in references(timeline).items():
-        if layers := [Layer(png, view) for png, view in freezer.masks(key, entries)]:
+        if layers := list(freezer.layers(key, entries)):
             name = names[key]
             while fold(name) in taken:
                 name += " (class)"
             taken.add(fold(name))
             by_class.append(Region(f"class/{key}", name, "class", layers, timeline))
     return by_class + drawn
+
+
+def drawn_regions(timeline: Timeline, standing: Iterable[Fact], feedback: Feedback) -> list[Region]:
+    drawn = []
+    for key, facts in sorted(_by_name(standing, timeline.station["name"]).items()):
+        # The mask that starts last comes first, and of those for all time, the newest.
+        layers: list[Layer] = []
+        for fact in facts:
+            with feedback.one_file():
+                layers += filter(None, [_layer(timeline, fact.value)])
+        layers.sort(key=lambda layer: layer.since or datetime.min, reverse=True)
+        drawn.append(Region(f"drawn/{key}", facts[0].value["name"], "drawn", layers, timeline))
+    return drawn
 
 
 def _layer(timeline: Timeline, drawn: Drawn) -> Layer | None:
@@ -67,13 +73,18 @@ def _layer(timeline: Timeline, drawn: Drawn) -> Layer | None:
         return None
     with blaming(where := f'the region "{drawn["name"]}"', f"its mask {DAMAGED}"):  # it may be a merged one
         open_png(png := base64.b64decode(drawn["mask"]), where)
-    return Layer(png, view or 0, since, until)
+    is_roi_row = since is not None and "frame" not in drawn
+    return Layer(png, view or 0, (mask_id(png, drawn.get("frame")),), since, until, is_roi_row)
 
 
 def drawings(store: Store, station_name: str) -> dict[str, list[Fact]]:
     """The facts of each drawn region, newest first, by its folded name."""
+    return _by_name(store.facts.all(REGION), station_name)
+
+
+def _by_name(facts: Iterable[Fact], station_name: str) -> dict[str, list[Fact]]:
     found = defaultdict(list)
-    for fact in sorted(store.facts.all(REGION), key=lambda fact: fact.id, reverse=True):
+    for fact in sorted(facts, key=lambda fact: fact.id, reverse=True):
         if fold(fact.value["station"]) == fold(station_name):
             found[fold(fact.value["name"])].append(fact)
     return dict(found)

@@ -16,13 +16,18 @@ from store.formats.png import open_png
 from vision.arrays import Array
 from vision.geometry import Size
 
-LEAST_IN_VIEW = 0.5  # with less of it left in the picture, it is no longer the same region
+MIN_IN_VIEW = 0.5  # with less of it left in the picture, it is no longer the same region
 
 
 def to_png(mask: Array) -> bytes:
     out = io.BytesIO()
     Pillow.fromarray(mask.astype(bool)).save(out, "PNG")
     return out.getvalue()
+
+
+def mask_id(png: bytes, drawn_on: str | None = None) -> str:
+    """The same pixels drawn on another frame may lie on other ground."""
+    return digest(sha256(png).hexdigest(), drawn_on)
 
 
 def moved(mask: Array, move: Array, size: Size) -> Array:
@@ -49,4 +54,4 @@ class Stencil:
         with blaming("a region's mask", DAMAGED):
             made = np.asarray(open_png(self.png, "a region's mask").convert("L")) > 127
         mask = moved(made, self.move, size)
-        return mask if mask.mean() > LEAST_IN_VIEW * made.mean() else None
+        return mask if mask.mean() > MIN_IN_VIEW * made.mean() else None

@@ -135,10 +135,10 @@ def _kept(analyst: Analyst, planned: Plan, stamps: dict[str, str], frame_id: str
 def _season(analyst: Analyst, name: str) -> tuple[set[str], Callable[[str], dict[str, Any]]]:
     """The photos that a fixed camera's figures rest on, and what to keep of any of its frames."""
     track = shifts.track(analyst, name)
-    colours = greenness.kept_for(analyst, name, track)
+    means = greenness.kept_for(analyst, name, track)
     return (
         shifts.needed_photos(track) | regions.needed_photos(analyst, name, track),
-        lambda each: {"shift": shifts.kept_for(track, each), greenness.GREENNESS: colours.get(each, {})},
+        lambda each: {"shift": shifts.kept_for(track, each)} | means.get(each, {}),
     )
 
 

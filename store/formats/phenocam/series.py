@@ -1,18 +1,25 @@
 """The roistats file and its summaries. A summary is made from the printed figures, as PhenoCam's is."""
 
 import math
+import re
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from datetime import date, datetime, time, timedelta
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
+from store.errors import BadFileError
+from store.formats.files import to_float
 from store.formats.phenocam.lists import NA
+from store.formats.table import Skipped, open_table
 
 PERCENTILES = (5, 10, 25, 50, 75, 90, 95)
 MIN_SUN_DEG = 10.0
 REGION_BRIGHTNESS = (100, 665)  # R + G + B of a region that counts in a summary
+GCC_VALUES = ("gcc_mean", "gcc_50", "gcc_75", "gcc_90")
 _SPREAD = ("mean", "std", "50", "75", "90")
 _BAND = ("mean", "std", *(f"{each}_qtl" for each in PERCENTILES))
 
@@ -38,7 +45,7 @@ SUMMARY_COLUMNS = [
     *(f"{band}_{what}" for band in "rgb" for what in _SPREAD[:2]),
     *(f"{index}_{what}" for index in ("gcc", "rcc") for what in _SPREAD),
     *("max_solar_elev", "snow_flag"),
-    *(f"outlierflag_gcc_{what}" for what in ("mean", "50", "75", "90")),
+    *(f"outlierflag_{each}" for each in GCC_VALUES),
 ]
 
 
@@ -58,10 +65,60 @@ def roistats_line(
     return ",".join(map(str, cells))
 
 
-def figures_by_filename(text: str) -> dict[str, str]:
-    """Of a roistats file that Lookback wrote."""
+def figures_by_filename(text: str) -> dict[str, tuple[str, str]]:
+    """Each row's mask index and figures, from a roistats file that Lookback wrote."""
     rows = (line.split(",", len(FRAME_COLUMNS)) for line in text.splitlines() if line[:1].isdigit())
-    return {row[3]: row[-1] for row in rows if row[-1].count(",") == len(FIGURE_COLUMNS) - 1}
+    return {row[3]: (row[-2], row[-1]) for row in rows if row[-1].count(",") == len(FIGURE_COLUMNS) - 1}
+
+
+def is_well_exposed(rgb: Sequence[float]) -> bool:
+    return REGION_BRIGHTNESS[0] <= sum(rgb) <= REGION_BRIGHTNESS[1]
+
+
+def means_in(figures: str) -> list[float]:
+    """R, G and B; none for a black or white picture."""
+    cells = dict(zip(FIGURE_COLUMNS, figures.split(","), strict=True))
+    return [] if cells["gcc"] == NA else [float(cells[f"{band}_mean"]) for band in "rgb"]
+
+
+def read_summary(path: Path, column: str, skipped: Skipped) -> dict[date, float]:
+    """One of `GCC_VALUES` by day, from a 1-day or 3-day file. Rows that it marks as outliers are left out."""
+    values: dict[date, float] = {}
+    with open_table(path, ["date", column], [f"outlierflag_{column}", "year", "doy"]) as table:
+        for line, (text, gcc, flag, year, doy) in table.rows(skipped):
+            if (
+                text.startswith("#")
+                or gcc.upper() in ("", NA, "NAN", "#N/A", "-9999")
+                or flag in ("1", "1.0")
+            ):
+                continue
+            try:
+                day, value = _day(text, year, doy), _gcc(gcc, column)
+            except ValueError as error:
+                skipped.add(line, str(error))
+                continue
+            if values.setdefault(day, value) != value:
+                raise BadFileError(
+                    path, f"line {line} gives {day} a second value. A summary is of one series"
+                )
+    return values
+
+
+def _day(text: str, year: str, doy: str) -> date:
+    """A spreadsheet may rewrite the date as 1/6/2026, which is either of two days, but it leaves the doy."""
+    try:
+        if found := re.match(r"(\d{4})[-/.](\d\d?)[-/.](\d\d?)(?!\d)", text):
+            return date(*map(int, found.groups()))
+        return datetime.strptime(f"{year} {doy}", "%Y %j").date()
+    except ValueError:
+        raise ValueError(f"the date must be as 2026-05-31, not {text!r:.40}") from None
+
+
+def _gcc(text: str, column: str) -> float:
+    with suppress(ValueError):
+        if 0 <= (value := to_float(text)) <= 1:
+            return value
+    raise ValueError(f"{column} must be a number from 0 to 1, not {text!r:.40}")
 
 
 def summary_lines(roistats: Iterable[str], days: int) -> Iterator[str]:
@@ -85,7 +142,7 @@ def _usable(roistats: Iterable[str]) -> Iterator[_Sample]:
         if row["gcc"] == NA:
             continue
         r, g, b, gcc, sun_deg = (float(row[it]) for it in ("r_mean", "g_mean", "b_mean", "gcc", "solar_elev"))
-        if sun_deg >= MIN_SUN_DEG and REGION_BRIGHTNESS[0] <= r + g + b <= REGION_BRIGHTNESS[1]:
+        if sun_deg >= MIN_SUN_DEG and is_well_exposed((r, g, b)):
             taken = datetime.fromisoformat(f"{row['date']} {row['local_std_time']}")
             yield _Sample(
                 taken, row["filename"], sun_deg, row["awbflag"] == "1", (r, g, b, gcc, r / (r + g + b))

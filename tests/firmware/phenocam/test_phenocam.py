@@ -25,8 +25,8 @@ def photo(top, when):
     return top / f"oak/2026/06/oak_{when}.jpg"
 
 
-def rows(top, table):
-    lines = (top / f"oak/ROI/oak_DB_1000_{table}.csv").read_text().splitlines()
+def rows(top, table, roi="DB_1000"):
+    lines = (top / f"oak/ROI/oak_{roi}_{table}.csv").read_text().splitlines()
     return list(csv.DictReader(line for line in lines if line[0] != "#"))
 
 
@@ -110,6 +110,33 @@ def test_a_pruned_frame_keeps_its_row_only_where_it_was_exported(lookback, archi
         photo(out, AUTOMATIC).unlink(missing_ok=True)
     assert "1 frame left out: pruned" in lookback("phenocam", "export", tmp_path / "new").stderr
     assert rows(tmp_path / "new", "roistats") == before[:-1]
+
+
+def test_the_row_of_a_pruned_frame_stays_with_the_mask_that_it_is_of(lookback, archive, tmp_path):
+    lookback("import", archive)
+    lookback("phenocam", "export", out := tmp_path / "out")
+    *_, before = rows(out, "roistats")
+    with Store(lookback.store) as store:
+        [frame] = (each for each in store.facts.all(FRAME) if AUTOMATIC in each.value["source"])
+        store.facts.commit([Draft(PRUNED, frame.key, {"flags": [], "labels": {}, "place": {}})])
+        store.photos.path(frame.value["photo"]).unlink()
+    photo(out, AUTOMATIC).unlink()
+    old_mask = lists.read_roi_mask(archive / "oak/ROI/2.tif")
+    (archive / "oak/ROI/2.tif").write_bytes(lists.roi_mask_tiff(~old_mask))
+    lookback("import", archive)
+    mask = out / "oak/ROI/oak_DB_2000_01.tif"
+    for _ in range(2):
+        assert "DB_2000 from 2026-06-04" in lookback("phenocam", "export", out).stderr
+        assert len(rows(out, "roistats")) == 3
+        assert rows(out, "roistats", "DB_2000") == [before | {"mask_index": "1"}]
+        assert (lists.read_roi_mask(mask) == old_mask).all()
+    mask.rename(tmp_path / "mask")
+    assert mask.name in lookback("phenocam", "export", out, exits=1).stderr
+    (tmp_path / "mask").rename(mask)
+    lookback("undo")
+    lookback("phenocam", "export", out)
+    assert rows(out, "roistats")[-1] == before
+    assert not list(out.glob("oak/ROI/*DB_2000*"))
 
 
 def test_bad_files_are_named_and_stop_nothing(lookback, archive):

@@ -1,9 +1,11 @@
 """Regions and greenness, on a simulated autumn."""
 
+import csv
 import json
 import shutil
 from contextlib import contextmanager
-from datetime import date, datetime, timedelta
+from datetime import date, timedelta
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -16,8 +18,9 @@ from firmware.analysis.engine import Engine
 from firmware.feedback import Feedback
 from firmware.folders import default_model_folder
 from firmware.frames.shots import image_of
-from firmware.season.greenness import Green, daily, greenness, kept_for, transition
+from firmware.season.greenness import greenness, kept_for
 from firmware.season.regions import draw_region, needed_photos, regions
+from firmware.season.series import summary_of
 from firmware.season.shifts import track
 from firmware.season.stations import frames_of, note_station
 from store.fact import Draft
@@ -91,6 +94,36 @@ def test_the_date_comes_back_from_one_summer_lesson(season):
     assert rows["tree"]["green_up"] is rows["grass"]["green_down"] is rows["sky"]["green_down"] is None
 
 
+def test_every_output_gives_the_same_dates(mast, season, tmp_path):
+    [series] = season[1]["tree"]["series"]
+    fall, rise = series["transitions"]
+    assert (fall["transition_50"], rise["transition_50"]) == (season[1]["tree"]["green_down"], None)
+    assert fall["transition_50_lower_ci"] <= str(AUTUMN.half_way.date()) <= fall["transition_50_upper_ci"]
+    assert fall["transition_50"] < fall["transition_25"] < fall["transition_10"]
+    assert "stands out from the noise" in rise["not_known"]
+    assert f"falling: 50% {fall['transition_50']} (" in mast("regions", "list", "--dates").stdout
+
+    mast("export", tmp_path / "out")
+    rows = csv.DictReader((tmp_path / "out/transitions.csv").read_text().splitlines())
+    assert [{key: row[key] for key in fall} for row in rows if row["region"] == "tree"] == [
+        {key: str(value or "") for key, value in each.items()} for each in (fall, rise)
+    ]
+    mast("report", page := tmp_path / "report.html")
+    day, words = date.fromisoformat(fall["transition_50"]), " ".join(page.read_text("utf-8").split())
+    assert f"the loss of green was half done on {day.day} {day:%b %Y} (" in words
+    assert "Not known: no such change" in words
+
+    mast("phenocam", "export", tmp_path / "archive")
+    [roi] = (it for it in tmp_path.glob("archive/*/ROI/*_roi.csv") if "Description: tree" in it.read_text())
+    summary = str(roi).replace("_roi.csv", "_1day.csv")
+    printed, _ = csv.DictReader(mast("phenocam", "dates", summary).stdout.splitlines())
+    text = Path(summary.replace(".csv", "_transition_dates.csv")).read_text()
+    rows = list(csv.DictReader(line for line in text.splitlines() if line[0] != "#"))
+    assert [row["gcc_value"] for row in rows] == ["gcc_mean", "gcc_50", "gcc_75", "gcc_90"]
+    assert rows[-1]["transition_50"] == printed["transition_50"] == fall["transition_50"]
+    assert "rising gcc_90: no such change" in text
+
+
 def test_a_region_follows_the_knock_and_keeps_its_brown_leaves(mast):
     with opened(mast) as analyst:
         tree, ids = region(analyst, "tree"), frames_of(analyst.engine.store, "Mast")
@@ -108,13 +141,14 @@ def test_gcc_is_a_ratio_of_means_and_is_kept_without_photos(mast):
             region(analyst, "tree").mask_for(first.frame.id, SIZE)
         ]
         assert first.gcc == pytest.approx(pixels[:, 1].sum() / pixels.sum(), abs=1e-6)
-        assert set(daily(greens)["tree"]) == {time.date() for time in TIMES if not AUTUMN.is_foggy(time)}
         found, kept = track(analyst, "Mast"), kept_for(analyst, "Mast")
+        [series] = summary_of(analyst, "Mast", found).series["tree"]  # the knock begins no other
+        assert set(series.gcc) == {time.date() for time in TIMES if not AUTUMN.is_foggy(time)}
         assert len(needed_photos(analyst, "Mast", found)) == 5
         shutil.rmtree(store.photos.folder)
         assert list(greenness(analyst, "Mast", found)) == greens
         last = greens[-1].frame
-        store.facts.commit([Draft(PRUNED, last.key, {"greenness": kept[last.id]})])
+        store.facts.commit([Draft(PRUNED, last.key, kept[last.id])])
         store.derived.drop([f"greenness/{last.id}"])
         assert list(greenness(analyst, "Mast", found)) == greens
         assert not analyst.engine.feedback.failures
@@ -167,35 +201,3 @@ def test_a_mask_however_it_is_saved(tmp_path, mode):
     assert (read_region(path, "a", (40, 30), "black" if mode == "tiff" else None) == mask).all()
     with pytest.raises(BadFileError, match="40x30 but"):
         read_region(path, "a", (30, 40))
-
-
-def curve(rng, days, half_way, pace, change=0.08):
-    values = 0.34 + change / (1 + np.exp((days - half_way) / pace)) + rng.normal(0, 0.0015, len(days))
-    return {date.fromordinal(740000 + int(day)): value for day, value in zip(days, values, strict=True)}
-
-
-@pytest.mark.parametrize("seed", range(20))
-def test_a_date_is_right_or_unknown(seed):
-    rng = np.random.default_rng(seed)
-    days, half_way, pace = np.flatnonzero(rng.random(120) > 0.15), rng.integers(50, 70), rng.uniform(2, 8)
-    series, truth = curve(rng, days, half_way, pace), date.fromordinal(740000 + half_way)
-    assert abs(transition(series) - truth).days <= 1
-    assert abs(transition({day: 0.8 - gcc for day, gcc in series.items()}, rising=True) - truth).days <= 1
-    assert transition(series, rising=True) is None
-    assert transition(curve(rng, days, half_way, pace, change=0)) is None
-    assert transition(curve(rng, days, half_way, 100, change=0.4)) is None
-    for seen in (days < half_way + pace, days > half_way - pace, abs(days - half_way) > 6):
-        assert transition(curve(rng, days[seen], half_way, pace)) is None
-
-
-def test_a_step_from_one_scene_to_another_is_no_autumn():
-    def days(scenes):
-        colours = [(100, 150, 100)] * 25 + [(100, 110, 100)] * 20
-        times = (datetime(2026, 6, 1) + timedelta(day) for day in range(45))
-        return daily(
-            Green(None, time, "tree", *rest, []) for time, *rest in zip(times, colours, scenes, strict=True)
-        )["tree"]
-
-    assert transition(days("a" * 45))
-    assert len(days("a" * 25 + "b" * 20)) == 25
-    assert transition(days("a" * 25 + "b" * 20)) is None
