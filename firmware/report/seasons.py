@@ -13,6 +13,7 @@ from firmware.frames.stills import Sample, Still, clock_time, evenly, middays, o
 from firmware.report.cover import MOST_CLASSES, Tally, Total, colour_of
 from firmware.report.embedding import Photo, slider_of
 from firmware.report.plots import Events, Line, Mark, OverTime
+from firmware.season.dates import direction_of
 from firmware.season.series import Series, summary_of
 from firmware.season.shifts import track
 from store.records import Station
@@ -26,12 +27,11 @@ USUAL_STEPS_A_GAP = 3
 
 @dataclass(frozen=True)
 class Stage:
-    """A rise or fall of one series."""
+    """A dated rise or fall of one series."""
 
     series: int
     is_rising: bool
     marks: list[Mark]  # at 10, 25 and 50%
-    not_known: str  # the reason, if it has no marks
 
 
 @dataclass(frozen=True)
@@ -47,6 +47,7 @@ class Season:
     station: Station
     total: Total
     curves: list[Curve]
+    not_known: dict[str, list[str]]  # what has no date, by reason
     other_regions: int
     left_out: list[str]
     chart: OverTime | None
@@ -98,6 +99,7 @@ class Watch:
             station,
             self._tally.summed_up(events),
             curves,
+            _not_known(curves),
             len(regions) - len(curves),
             list(summary.left_out.sentences()),
             OverTime(lines, events, "Greenness (GCC)", is_share=False) if lines else None,
@@ -121,22 +123,37 @@ def _high_gcc(every: list[Series]) -> float:
 
 
 def _curve(name: str, every: list[Series]) -> Curve:
-    stages = [_stage(series.number, each) for series in every for each in series.transitions]
+    stages = [
+        _stage(series.number, each)
+        for series in every
+        for each in series.transitions
+        if isinstance(each, Transition)
+    ]
     return Curve(name, colour_of(name), every, stages)
 
 
-def _stage(series: int, found: Transition | Undated) -> Stage:
-    if isinstance(found, Undated):
-        return Stage(series, found.is_rising, [], found.reason)
+def _not_known(curves: list[Curve]) -> dict[str, list[str]]:
+    found: dict[str, list[str]] = {}
+    for curve in curves:
+        for series in curve.series[-MOST_EVENTS:]:
+            name = f"{curve.name} ({series.number})" if len(curve.series) > 1 else curve.name
+            undated = {(it.reason, direction_of(it)) for it in series.transitions if isinstance(it, Undated)}
+            for reason in sorted({reason for reason, _ in undated}):
+                ways = [way for each, way in undated if each == reason]
+                found.setdefault(reason, []).append(name if len(ways) > 1 else f"{name} {ways[0]}")
+    return found
+
+
+def _stage(series: int, found: Transition) -> Stage:
     marks = [
         Mark(_noon(it.day), _noon(it.earliest), _noon(it.latest), it.gcc) for it in found.crossings.values()
     ]
-    return Stage(series, found.is_rising, marks, "")
+    return Stage(series, found.is_rising, marks)
 
 
 def _line(curve: Curve, series: Series) -> Line:
     times = [_noon(day.toordinal()) for day in series.gcc]
-    marks = [each.marks[-1] for each in curve.stages if each.series == series.number and each.marks]
+    marks = [each.marks[-1] for each in curve.stages if each.series == series.number]
     number = series.number if len(curve.series) > 1 else None
     return Line(curve.name, curve.colour, times, list(series.gcc.values()), gaps_in(times), marks, number)
 

@@ -2,6 +2,7 @@
 
 import csv
 import json
+import re
 import shutil
 from contextlib import contextmanager
 from datetime import date, timedelta
@@ -111,7 +112,7 @@ def test_every_output_gives_the_same_dates(mast, season, tmp_path):
     mast("report", page := tmp_path / "report.html")
     day, words = date.fromisoformat(fall["transition_50"]), " ".join(page.read_text("utf-8").split())
     assert f"the loss of green was half done on {day.day} {day:%b %Y} (" in words
-    assert "Not known: no such change" in words
+    assert re.search("not known for [^:]*tree rising[^:]*: no such change", words)
 
     mast("phenocam", "export", tmp_path / "archive")
     [roi] = (it for it in tmp_path.glob("archive/*/ROI/*_roi.csv") if "Description: tree" in it.read_text())

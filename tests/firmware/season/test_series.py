@@ -106,6 +106,9 @@ def test_pruned_frames_go_with_the_mask_that_they_were_measured_with(oak, by_ear
     told = oak("export", oak.folder / "out").stderr
     assert f"For grass, greenness leaves out {pruned} frames: pruned before it was measured" in told
     assert "tree has 2 series" in told
+    if not by_earlier_release:  # the new class's name outlasts the undo, so the revision is another
+        oak("undo")
+        assert exported_series(oak, "tree") == [len(DAYS)]
     with Store(oak.store) as store:
         draw_region(store, "oak", "plot", ~TOP)
     assert sorted(exported_series(oak, "plot")) == [pruned, len(DAYS) - pruned]
