@@ -10,6 +10,7 @@ import lmdb
 
 from store.disk import make_folder
 from store.errors import DamageError
+from store.free_pages import free_pages
 
 # Address space only, and room for millions of frames. Growing the map later would break open transactions.
 MAP_BYTES = 8 << 30
@@ -39,15 +40,12 @@ class Database:
                 readahead=False,
                 mode=0o666,  # like any other file: the umask or the folder's ACL decides
             )
-        except (lmdb.InvalidError, lmdb.CorruptedError, lmdb.VersionMismatchError) as error:
+        except (lmdb.InvalidError, lmdb.VersionMismatchError, *BAD_PAGE) as error:
             raise DamageError(f"{self.path}: damaged ({error})") from error
-        if self.path.stat().st_size < self._used_bytes():  # reading past the end would be a SIGBUS
-            self.env.close()
-            raise DamageError(f"{self.path}: damaged (cut short)")
         self.env.reader_check()
         try:
             self.tables = self._open_tables(tables)
-        except OtherTablesError:
+        except DamageError:
             self.env.close()
             raise
         except lmdb.Error as error:
@@ -57,12 +55,21 @@ class Database:
     def _open_tables(self, names: Sequence[str]) -> "dict[str, lmdb._Database]":
         """A new database gets them all in one commit, so that one which lacks any is never new."""
         with suppress(lmdb.NotFoundError), self.env.begin(write=True) as txn:
+            self._check_length()
             if (found := self.env.stat()["entries"]) in (0, len(names)):
                 return {name: self.env.open_db(name.encode(), txn, create=not found) for name in names}
         raise OtherTablesError(f"{self.path}: its tables are not this release's")
 
-    def _used_bytes(self) -> int:
-        return (self.env.info()["last_pgno"] + 1) * self.env.stat()["psize"]
+    def _check_length(self) -> None:
+        """Reading past the end would be a SIGBUS. Keep writers out meanwhile.
+
+        LMDB may never write a page that one commit both took and freed, so a sound file can lack free pages.
+        """
+        info, page_bytes = self.env.info(), self.env.stat()["psize"]
+        if missing := range(self.path.stat().st_size // page_bytes, info["last_pgno"] + 1):
+            free = free_pages(self.path, page_bytes, info["last_txnid"])
+            if any(page not in free for page in missing):
+                raise DamageError(f"{self.path}: damaged (cut short)")
 
     def get(self, table: str, key: bytes) -> bytes | None:
         with self.env.begin() as txn:
