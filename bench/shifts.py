@@ -161,7 +161,7 @@ def snowed(image: Image) -> Array:
 
 
 def lost_views(images: list[Image]) -> None:
-    """After a month, a view gives way for a day to another photo: as it is, or under snow, so that no landmark is left."""
+    """After a month, a view gives way for a day to another photo: as it is, or under snow."""
     rng, small = np.random.default_rng(0), [cv2.resize(image, (320, 240)) for image in images]
     with tempfile.TemporaryDirectory() as folder, Store(Path(folder) / "store") as store:
         analyst = analyst_of(store, "paper")

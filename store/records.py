@@ -187,6 +187,7 @@ class Kept(TypedDict):
     flags: list[str]
     shift: NotRequired[Any]  # these three for a fixed camera
     greenness: NotRequired[Any]
+    printed: NotRequired[tuple[float, float]]  # the shares of the height that date bars take, above and below
     masks: NotRequired[dict[str, list[str]]]  # by region, the ids of the mask that its greenness is of
 
 

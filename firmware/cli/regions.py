@@ -31,7 +31,7 @@ def _station(session: Session, name: str | None) -> str:
     return station_named(session.store, name)["name"]
 
 
-def _frame(session: Session, target: str, station: str | None = None) -> Fact:
+def station_frame(session: Session, target: str, station: str | None = None) -> Fact:
     from firmware.frames.finding import find_shot
 
     frame = session.store.facts.get(FRAME, find_shot(session.store, target, keep=False)[0])
@@ -139,7 +139,7 @@ def draw(
     from store.formats.photo import decode
     from store.formats.region_file import read_region
 
-    store, frame = session.store, _frame(session, target)
+    store, frame = session.store, station_frame(session, target)
     station = _station(session, frame.value["station"])
     mask = read_region(file, name, decode(store.photos.get(frame.value["photo"]), 1)[1], inside)
     # A mask for all time would lie under the dated ones, and change nothing.
@@ -169,8 +169,10 @@ def freeze(session: Session, targets: tuple[str, ...], auto: bool, station: str 
 
     if bool(targets) == auto:
         raise click.UsageError("give some frames, or --auto")
-    name = _station(session, station or (None if auto else _frame(session, targets[0]).value["station"]))
-    frames = [_frame(session, target, name) for target in targets]
+    name = _station(
+        session, station or (None if auto else station_frame(session, targets[0]).value["station"])
+    )
+    frames = [station_frame(session, target, name) for target in targets]
     for target, frame in zip(targets, frames, strict=True):
         if is_pruned(session.store.facts, frame):
             raise LookbackError(f"{target}: its photo was pruned")
@@ -212,7 +214,7 @@ def show(session: Session, out: Path, target: str | None, station: str | None) -
     """
     from firmware.season.region_picture import save_picture
 
-    frame = _frame(session, target, station) if target else None
+    frame = station_frame(session, target, station) if target else None
     save_picture(
         session.analyst(), _station(session, frame.value["station"] if frame else station), frame, out
     )

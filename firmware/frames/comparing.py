@@ -30,6 +30,7 @@ LEAST_COMMON = 0.25  # a visit that would leave the others less of the first pho
 # Matches in a small part of the view, and not in its foreground, are a skyline seen from somewhere else.
 # Either is enough: a step aside loses the foreground, and a view that is mostly sky has little spread.
 LEAST_SPREAD, LEAST_FOREGROUND = 0.5, 0.3
+SAME_SEASON = 0.85  # with less likeness, the foreground may only have changed
 NOT_ALIGNED = "could not be aligned with the first photo"
 TOO_LITTLE = "shows too little of the first photo"
 NO_PHOTO = "its photo is gone"
@@ -133,7 +134,7 @@ class _View:
             if (found := register(first, self._photo(frame.shot))) is None:
                 return []
             foreground = found.foreground(pose_of(self._frames.store, self._first), first.size)
-            if found.is_tracked and found.spread < LEAST_SPREAD and foreground < LEAST_FOREGROUND:
+            if found.likeness > SAME_SEASON and found.spread < LEAST_SPREAD and foreground < LEAST_FOREGROUND:
                 return []
             return list(np.linalg.inv(found.second_from_first).tolist())
 

@@ -1,5 +1,6 @@
 """Arrows back to an old view, until the picture matches or the person shoots."""
 
+from firmware.analysis.model import NoModelError
 from firmware.frames.shots import image_of
 from firmware.handheld import arrows
 from firmware.handheld.dither import dithered
@@ -37,7 +38,10 @@ def follow(ui: Ui, title: str, view: Fact, shoot: Key, note: str) -> str:
         return label or "Back"
     whole, inset, steadier = dithered(old), dithered(old, arrows.INSET_SIZE), Steadier()
     for image, pose in ui.glimpses():
-        advice = steadier.add(guide.advise(image, pose))
+        try:
+            advice = steadier.add(guide.advise(image, pose))
+        except NoModelError:
+            advice = guide.by_sensors(pose)
         if advice.matched and ui.device.turning_deg_per_s() <= STILL_DEG_PER_S:
             return MATCHED
         by_picture, moves = advice.basis == PICTURE, arrows.moves(advice)

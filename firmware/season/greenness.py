@@ -31,6 +31,7 @@ GREENNESS = "greenness"
 VERSION = "1"
 PIXELS = 640 * 480
 FRAMES_PER_WRITE = 200
+MIN_COLOUR = 0.25  # in levels, between the means. An infrared night photo is grey
 
 Means = dict[Region, list[float]]  # R, G and B
 
@@ -81,12 +82,12 @@ def greenness(
                     left_out.PRUNED_UNMEASURED if pruned and placed else region.why_no_mask(entry.id)
                 )
                 continue
-            if exposure := [] if is_well_exposed(rgb) else [left_out.BAD_EXPOSURE]:
-                unused[region.name] = left_out.BAD_EXPOSURE
+            if faults := _faults(rgb):
+                unused[region.name] = faults[0]
             if any(rgb):
                 number = numbers[region].setdefault(series, len(numbers[region]) + 1)
                 colour = rgb[0], rgb[1], rgb[2]
-                greens.append(Green(frame, entry.time, region.name, colour, scene, number, flags + exposure))
+                greens.append(Green(frame, entry.time, region.name, colour, scene, number, flags + faults))
         if among is None or entry.id in among:
             counts.add(flags, unused)
             yield from greens
@@ -118,6 +119,12 @@ def _flags(timeline: Timeline, entry: Entry, frame: Fact) -> list[str]:
     elif position and entry.time.tzinfo and sun_elevation_deg(position, entry.time) < MIN_SUN_DEG:
         flags.append(left_out.LOW_SUN)
     return flags
+
+
+def _faults(rgb: list[float]) -> list[str]:
+    if not is_well_exposed(rgb):
+        return [left_out.BAD_EXPOSURE]
+    return [left_out.NO_COLOUR] if max(rgb) - min(rgb) < MIN_COLOUR else []
 
 
 def _means(image: Image, mask: Array) -> list[float]:

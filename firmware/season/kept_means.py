@@ -16,6 +16,7 @@ def to_keep(frame_id: str, means: Mapping[Region, list[float]]) -> dict[str, Any
     """The part of a `pruned` fact."""
     placed = {region.key: region.placed(frame_id) for region in means}
     return {
+        "printed": next((each.stencil.printed for each in placed.values() if each), (0, 0)),
         "greenness": {region.key: rgb for region, rgb in means.items()},
         "masks": {key: list(each.layer.ids) for key, each in placed.items() if each},
     }

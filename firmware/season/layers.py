@@ -95,7 +95,8 @@ class Region:
         if (layer, view) not in self._placed:
             move = self._timeline.move(layer.view, view)
             series = SeriesKey(self._timeline.scene_of(entry._replace(view=view)), layer.series_mask)
+            printed = self._timeline.printed(series.scene)
             self._placed[layer, view] = (
-                None if move is None else Placed(layer, Stencil(layer.png, move), series)
+                None if move is None else Placed(layer, Stencil(layer.png, move, printed), series)
             )
         return self._placed[layer, view]

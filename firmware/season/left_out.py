@@ -16,6 +16,7 @@ NO_MASK_IN_SCENE = "no mask in this scene"
 NO_MASK_THEN = "no mask for this date"
 OUT_OF_PICTURE = "region out of the picture"
 BAD_EXPOSURE = "region too dark or bright"
+NO_COLOUR = "no colour"
 PRUNED_UNMEASURED = "pruned before it was measured"
 
 

@@ -35,9 +35,11 @@ FOG_CLEARNESS = 0.45  # of the keyframes' usual
 ENOUGH_SHARE = 0.3  # of one keyframe's corners, to need no other
 SURVEY_EVERY = 16  # frames: then the oldest keyframe that matches well takes over
 SLIGHT_SHARE = 0.15  # so few corners may be dirt on the window, or the housing
+MIN_STRENGTH = 10.0  # from one spot, even bare trees against leaves reach this
 TURNED_DEG, STILL_DEG = 5.0, 2.0
-SOON_S = 1.5 * DAY_S  # nothing grows out of recognition in this time
-OTHER_LAYOUT, OTHER_LAYOUT_SOON = 0.21, 0.16
+SUDDEN_S, SOON_S = 1.5 * DAY_S, 5 * DAY_S  # nothing grows out of recognition in this time
+MAX_INTERVAL_S = 20 * DAY_S
+OTHER_LAYOUT, OTHER_LAYOUT_SOON = 0.19, 0.16
 LIKE_MATERIALS = 0.85
 
 
@@ -91,7 +93,7 @@ class Measurer:
         return seen | {"share": match.share} if match.share else seen | {"strength": match.strength}
 
     def _matched(self, course: Course, picture: Picture) -> Match | None:
-        """Corners first, from where the camera was last. Then registration, in this scene before any other."""
+        """Corners first, from where the camera was. Then registration, in this scene before any other."""
         guesses = [course["views"][-1]["aim"], *(run["aims"][-1] for run in course["runs"])]
         best = None
         for guess in guesses:
@@ -131,12 +133,12 @@ class Measurer:
         return Match(against, aim, step, share=fits[against].share)
 
     def _registered(self, course: Course, picture: Picture, origin: str) -> Match | None:
-        """With the scene's newest keyframe; unless that is sure, with the last used and with its first too."""
+        """With the scene's newest keyframe; unless that is sure, with the last used and the first too."""
         known, best = _keyframes(course, origin, oldest_first=True), None
-        tried = [*known][-1], next(iter(_keyframes(course, origin))), [*known][0]
+        tried = next(reversed(known)), next(iter(_keyframes(course, origin))), next(iter(known))
         for frame_id, earlier in self._pictures(dict.fromkeys(tried)):
             found = register(earlier, picture, is_fixed=True)
-            if found and found.strength > (best.strength if best else 0):
+            if found and found.strength > (best.strength if best else MIN_STRENGTH):
                 aim = Aim(origin=origin, matrix=(found.second_from_first @ known[frame_id]).tolist())
                 best = Match(frame_id, aim, found.second_from_first, strength=found.strength)
                 if found.strength >= SURE_STRENGTH:
@@ -151,15 +153,20 @@ class Measurer:
     ) -> Match | None:
         """Lost landmarks prove nothing. The camera has not moved, unless the picture shows somewhere else."""
         view, last = course["views"][-1]["aim"], course["last"]
-        is_soon = last and seconds_between(last["time_s"], time_s) < SOON_S
+        assert last
+        gap_s = seconds_between(last["time_s"], time_s)
+        # A few days, and then weeks of nothing, are more often a trial at home than the start of a season.
+        was_trial = gap_s > max(MAX_INTERVAL_S, seconds_between(course["scene_since_s"], last["time_s"]))
         pictures = self._pictures(_keyframes(course, view["origin"]))
         if not has_turned:
             if (earlier := next(pictures, (None, None))[1]) is None:
                 return self._unmoved(course)
-            if layouts_apart(earlier, picture) < (OTHER_LAYOUT_SOON if is_soon else OTHER_LAYOUT):
+            if layouts_apart(earlier, picture) < (
+                OTHER_LAYOUT_SOON if gap_s < SOON_S or was_trial else OTHER_LAYOUT
+            ):
                 # Snow or a harvest changes what a view is made of. With the same stuff, it would still match.
                 likeness = earlier.canvas().mean_feature @ picture.canvas().mean_feature
-                is_sudden = last and is_soon and is_sure(last["seen"])
+                is_sudden = gap_s < SUDDEN_S and is_sure(last["seen"]) and course["clear"] > 1
                 return None if is_sudden and likeness > LIKE_MATERIALS else self._unmoved(course)
         for aim in (run["aims"][-1] for run in course["runs"] if run["aims"][-1]["origin"] != view["origin"]):
             if (earlier := self._picture(aim["origin"])) and layouts_apart(
@@ -192,7 +199,7 @@ def _keyframes(course: Course, origin: str, oldest_first: bool = False) -> dict[
     """A scene's, each with its matrix, the last used first. One that is no scene yet has only its origin."""
     keyframes = [each for each in course["keyframes"] if each["aim"]["origin"] == origin]
     if not oldest_first:
-        keyframes = sorted(reversed(keyframes), key=lambda each: -each["used"])
+        keyframes = sorted(keyframes, key=lambda each: each["used"])[::-1]
     return {each["frame"]: np.array(each["aim"]["matrix"]) for each in keyframes} or {origin: np.eye(3)}
 
 

@@ -53,7 +53,7 @@ class Track:
 
     @cached_property
     def views(self) -> list[View]:
-        """Oldest first; none while there is no clear frame. A frame that is off its view has one of its own."""
+        """Oldest first; none while there is no clear frame. A frame off its view has one of its own."""
         views = {view.start: view for view in self._lasting}
         for frame_id in frames_of(self.store, self.ledger.station_name):
             entry = self._entry(frame_id)
@@ -135,7 +135,7 @@ class Track:
 
 
 def _joined(aims: list[Aim], earlier: int, later: int) -> list[Aim]:
-    """With the later view made the same as the earlier. If it was of another scene, all that scene follows."""
+    """With the later view made the same as the earlier. If it is of another scene, all of that follows."""
     kept, lost = aims[earlier], aims[later]
     if kept["origin"] == lost["origin"]:
         return [*aims[:later], kept, *aims[later + 1 :]]
@@ -157,7 +157,8 @@ def track(analyst: Analyst, station_name: str) -> Track:
     if any(view["first"] not in logged for view in found.course["views"]):
         for view in found.moves:
             if view.first.id not in logged:
-                log.info("%s: %s", station_name, told(view))
+                at = f" at {view.time.isoformat(timespec='seconds')}" if view.time else ""
+                log.info("%s: %s%s", station_name, told(view), at)
     if found.course["unseen"] and not was_unseen:
         log.info(
             "%s: the view has not been seen for a day. If there is no snow, look at the camera", station_name
@@ -180,7 +181,4 @@ def needed_photos(track: Track) -> set[str]:
 def told(view: View) -> str:
     verb = "drifted" if view.is_drift else "moved"
     what = "changed past measuring" if view.moved_px is None else f"{verb} by {view.moved_px:.1f} px"
-    at = f" at {view.time.isoformat(timespec='seconds')}" if view.time else ""
-    return f"the view {what}{at}" + (
-        "" if view.turned_deg is None else f" (IMU: {view.turned_deg:.1f} degrees)"
-    )
+    return f"the view {what}" + ("" if view.turned_deg is None else f" (IMU: {view.turned_deg:.1f} degrees)")

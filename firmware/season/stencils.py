@@ -45,13 +45,19 @@ def moved(mask: Array, move: Array, size: Size) -> Array:
 class Stencil:
     png: bytes
     move: Array  # from the view that it was made in
+    printed: tuple[
+        float, float
+    ]  # the shares of the height, at the top and the bottom, that are no part of it
 
     @cached_property
     def stamp(self) -> str:
-        return digest(sha256(self.png).hexdigest(), (self.move.round(6) + 0.0).tolist())
+        return digest(sha256(self.png).hexdigest(), (self.move.round(6) + 0.0).tolist(), self.printed)
 
     def mask(self, size: Size) -> Array | None:
         with blaming("a region's mask", DAMAGED):
             made = np.asarray(open_png(self.png, "a region's mask").convert("L")) > 127
         mask = moved(made, self.move, size)
-        return mask if mask.mean() > MIN_IN_VIEW * made.mean() else None
+        is_in_view = mask.mean() > MIN_IN_VIEW * made.mean()
+        top, bottom = (round(share * size[1]) for share in self.printed)
+        mask[:top] = mask[size[1] - bottom :] = False
+        return mask if is_in_view and mask.any() else None

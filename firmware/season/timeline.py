@@ -1,18 +1,27 @@
 """A fixed camera's frames by its own clock, with the view of each."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from datetime import datetime
+from functools import cache
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
 
 from firmware.frames.selecting import when
+from firmware.frames.shots import image_of
 from firmware.frames.timekeeping import standard_time
 from firmware.season.shifts import Track
 from firmware.season.stations import frames_of, station_named
+from store.errors import BadFileError, DamageError
+from store.needs import kept_of
 from store.records import FRAME
 from store.store import Store
 from vision.arrays import Array
+from vision.banners import SIZE, printed_rows
+
+BANNER_FRAMES = 0, 1, 2, 4, 8, 16, 32  # of a scene's clear ones, so that the light differs
 
 
 class Entry(NamedTuple):
@@ -37,6 +46,7 @@ class Timeline:
             for each, time in times
             if time
         }
+        self.printed = cache(self._printed)
 
     def __iter__(self) -> Iterator[Entry]:
         return iter(self.by_id.values())
@@ -66,6 +76,21 @@ class Timeline:
 
     def scene_of(self, entry: Entry) -> str | None:
         return self.track.views[entry.view].scene if self.track.views else None
+
+    def _printed(self, scene: str | None) -> tuple[float, float]:
+        """The rows of a scene's date bars and logos, from some of its first frames. A prune settles them."""
+        facts = self.store.facts
+        clear = (each for each in self if self.scene_of(each) == scene and self.is_clear(each))
+        first = enumerate(islice(clear, max(BANNER_FRAMES) + 1))
+        frames = [facts.index.fact(each.id) for number, each in first if number in BANNER_FRAMES]
+        for kept in filter(None, (kept_of(facts, each) for each in frames)):
+            if "printed" in kept:
+                return kept["printed"][0], kept["printed"][1]
+        images = []
+        for frame in frames:
+            with suppress(BadFileError, DamageError):  # the others serve, and `check` names the photo
+                images.append(image_of(self.store, frame.value, SIZE[0] * SIZE[1]))
+        return printed_rows(images)
 
     def move(self, source: int, target: int) -> Array | None:
         """From one view to another, in shares of the picture; None if nothing links them."""

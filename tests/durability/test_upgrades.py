@@ -12,7 +12,7 @@ from store import tables
 from store.checksum import digest
 from store.errors import DamageError, LookbackError
 from store.fact import Draft
-from store.records import DELETION, FRAME, LESSON
+from store.records import DELETION, FRAME, LESSON, MOVE, SAME_VIEW, VERDICT
 from store.repair import repair
 from store.store import Store
 from store.using import using
@@ -20,6 +20,7 @@ from store.vetting import SHAPES
 from tests.checking import find_damage
 from tests.durability.jobs import FORMAT_1, index_with
 
+LATER_KINDS = {VERDICT, MOVE, SAME_VIEW}  # no store of the first release has them
 OTHER_LAYOUTS = {
     "a table less": [name for name in tables.TABLES if name != "photos"],
     "a table more": [*tables.TABLES, "later"],
@@ -49,7 +50,7 @@ def assert_whole(store):
 def test_a_store_of_format_1_opens_and_merges_whole_with_every_kind_of_fact(old, tmp_path):
     with Store(old) as store, Store(tmp_path / "other") as other:
         assert store.facts.log.marked_bytes() == store.facts.log.size()
-        assert {kind for kind in SHAPES if store.facts.count(kind)} == set(SHAPES)
+        assert {kind for kind in SHAPES if store.facts.count(kind)} == set(SHAPES) - LATER_KINDS
         assert_whole(store)
         merge(other, FORMAT_1, feedback := Feedback())
         assert_whole(other)

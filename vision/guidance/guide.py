@@ -47,6 +47,9 @@ class Guide:
         live = Photo(image, self._network, pose)
         if found := register(self._first, live):
             return self._by_picture(found, live, pose, lens_known and self._lens_known)
+        return self.by_sensors(pose)
+
+    def by_sensors(self, pose: Pose) -> Advice:
         return _by_sensors(pose, self._pose)
 
     def _by_picture(self, found: Registration, live: Photo, pose: Pose, lenses_known: bool) -> Advice:

@@ -64,7 +64,7 @@ class Picture(Photo):
 
     @cached_property
     def layout(self) -> Array:
-        """The broad parts of the picture, such as sky over trees. An even crop or bare soil has next to none."""
+        """The broad parts of the picture, such as sky over trees. An even crop has next to none."""
         cells = self.canvas().maps[TAP][1:-1, 1:-1]
         cells = cells - cells.mean(axis=(0, 1))
         broad = cv2.GaussianBlur(cells, (0, 0), LAYOUT_CELLS, borderType=cv2.BORDER_REFLECT)

@@ -1,6 +1,6 @@
 """Search, verify, and refine as far as the two photos allow."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
@@ -33,6 +33,7 @@ GRID = 6  # cells each way, for `spread`
 class Registration:
     second_from_first: Array  # (3, 3), the homography that fits most of the view
     strength: float  # of the evidence that they show one thing, in deviations over chance
+    likeness: float  # of their light and materials, up to 1
     matches: Matches  # the same things in each, those that parallax moved included
     inliers: Array  # (n,): which of the matches the homography fits
     is_tracked: bool  # the matches are corners, good to a pixel; otherwise they are blocks, good to a few
@@ -41,6 +42,7 @@ class Registration:
     def spread(self) -> float:
         """The share of the photos' overlap in which matches were found."""
         starts, _, sought = self.matches
+        starts = starts if self.is_tracked else starts[self.inliers]  # a block that strays may be chance
         found, sought_in = ({*((each * GRID).astype(int) @ [1, GRID])} for each in (starts, sought))
         return len(found) / max(len(sought_in), 1)
 
@@ -70,8 +72,9 @@ def register(first: Photo, second: Photo, is_fixed: bool = False) -> Registratio
     if (swapped := _refined(second, first, back, is_fixed)) is None:
         return None
     matrix, (ends, starts, sought) = swapped.second_from_first, swapped.matches
-    matches = Matches(starts, ends, moved(matrix, sought))
-    return Registration(np.linalg.inv(matrix), swapped.strength, matches, swapped.inliers, swapped.is_tracked)
+    return replace(
+        swapped, second_from_first=np.linalg.inv(matrix), matches=Matches(starts, ends, moved(matrix, sought))
+    )
 
 
 def _refined(first: Photo, second: Photo, found: Proposal, is_fixed: bool) -> Registration | None:
@@ -85,7 +88,7 @@ def _refined(first: Photo, second: Photo, found: Proposal, is_fixed: bool) -> Re
     strength = (found.strength + proposal(one, other, cost=found.cost).strength) / 2
     blocks = matched_blocks(one, other)
     strength += STRENGTH_PER_BLOCK * (blocks.misfits(matrix, first.aspect) < NEAR).sum()
-    likeness = one.mean_feature @ second.canvas().mean_feature
+    likeness = float(one.mean_feature @ second.canvas().mean_feature)
     if strength < np.interp(likeness, LIKENESSES, MIN_STRENGTHS):
         return None
     for rounds_left in reversed(range(MAX_ROUNDS)):
@@ -102,9 +105,9 @@ def _refined(first: Photo, second: Photo, found: Proposal, is_fixed: bool) -> Re
             matrix, inliers = fitted(matrix, *tracks[:2], agree.ravel() > 0, aspects, TRACK_ERROR, is_fixed)
             # When most corners are gone, as in another season, the blocks tell more about the foreground.
             if len(inliers) >= min(len(blocks.starts), MIN_TRACKED_SHARE * len(tracks.sought)):
-                return Registration(matrix, strength, tracks, inliers, is_tracked=True)
+                return Registration(matrix, strength, likeness, tracks, inliers, is_tracked=True)
     inliers = blocks.misfits(matrix, first.aspect) < FITS_WITHIN * BLOCK_ERROR
-    return Registration(matrix, strength, blocks, inliers, is_tracked=False)
+    return Registration(matrix, strength, likeness, blocks, inliers, is_tracked=False)
 
 
 def _tracks(first: Photo, second: Photo, second_from_first: Array) -> Matches:
