@@ -21,7 +21,7 @@ from store.records import PLACE
 from store.register import Register
 from store.store import Store
 from vision.geometry import Pose
-from vision.places import Atlas, Recognition
+from vision.places import Recognition
 
 SIZES = (100, 10_000)
 TAUGHT_WALK = "day_right"
@@ -107,33 +107,6 @@ def answers(analysts: Sequence[Analyst], asks: dict[str, list[Path]]) -> None:
             print(f"{name} ({len(photos)}), {size} places:", *tally(analyst, photos, found), flush=True)
 
 
-def shortlist_loss(analyst: Analyst, photos: Sequence[Path]) -> None:
-    """Checking every place takes seconds a photo, so it is done only where it could do better.
-
-    That is where a taught view of the path outscores all that the shortlist found. The gain is a bound:
-    the names that a full check would lose to the rivals that it finds are not counted.
-    """
-    known, names = analyst.views.known(), Register(analyst.engine.store.facts, PLACE)
-    assert known
-    assert isinstance(known.atlas, Atlas)
-    views = map(analyst.engine.store.facts.index.fact, known.views)
-    real = [view for view in views if str(names.name(view.value["place"])).startswith(TAUGHT_WALK)]
-    bundles = [analyst.views.described(view) for view in real]
-    path = Atlas(
-        np.stack([each["gist"] for each in bundles]), [view.id for view in real], bundles.__getitem__
-    )
-    missed, quick, slow = [], [], []
-    for photo in photos:
-        query = sighting(analyst, photo).query()
-        answer = known.atlas.recognize(query)
-        if path.recognize_slowly(query).candidates[0].score > answer.candidates[0].score:
-            missed.append(photo)
-            quick.append(answer)
-            slow.append(known.atlas.recognize_slowly(query))
-    print(f"The shortlist misses a better view for {len(missed)} of {len(photos)}. Of those,")
-    print("shortlist:", *tally(analyst, missed, quick), "\nevery place:", *tally(analyst, missed, slow))
-
-
 def main(data: Path, scratch: Path) -> None:
     scenes = [
         photo for part in ("teach-8", "test") for photo in sorted((data / "scenes" / part).glob("*.jpg"))
@@ -150,7 +123,6 @@ def main(data: Path, scratch: Path) -> None:
     with Store(stores[0]) as small, Store(stores[1]) as large:
         asks = {"day": day, "night": night, "strangers": strangers}
         answers([analyst_of(small), analyst_of(large)], asks)
-        shortlist_loss(analyst_of(large), day + night)
 
 
 if __name__ == "__main__":

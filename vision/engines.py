@@ -24,8 +24,8 @@ class Labeller(Protocol):
 
 
 class Atlas(Protocol):
-    def recognize(self, query: Bundle, site: Array | None = None) -> places.Recognition:
-        """`site` is the query's latitude, longitude and heading, each NaN if unknown. It is only a hint."""
+    def recognize(self, query: Bundle, site: Array | None = None, error_m: float = 0.0) -> places.Recognition:
+        """`site` is the query's latitude, longitude and heading, each NaN if unknown."""
 
     def look_alike(self, view: Bundle, place: str) -> str | None:
         """Another place that a stored view of `place` could be taken for."""

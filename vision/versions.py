@@ -12,7 +12,7 @@ class Versions(NamedTuple):
 
 
 VERSIONS = {
-    "default": Versions(labels=7, places=6),
+    "default": Versions(labels=7, places=7),
     "paper": Versions(labels=2, places=1),
     "paper-quick": Versions(labels=2, places=1),
 }

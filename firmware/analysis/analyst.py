@@ -44,7 +44,9 @@ class Analyst:
         store = self.engine.store
         if (image := self._offered.pop(shot["photo"], None)) is None:
             image = image_of(store, shot, self.engine.method.pixels)
-        return Sighting(self, image, pose_of(store, shot), content_of(shot), shot.get("position"))
+        return Sighting(
+            self, image, pose_of(store, shot), content_of(shot), shot.get("position"), shot.get("accuracy_m")
+        )
 
     def moving(self) -> set[str]:
         """The ids of the classes that are no landmarks."""
@@ -103,9 +105,10 @@ class Sighting:
         pose: Pose,
         content: str = "",
         position: Sequence[float] | None = None,
+        accuracy_m: float | None = None,
     ) -> None:
         self._analyst, self._content, self._position = analyst, content, position
-        self.image, self.pose = image, pose
+        self.image, self.pose, self._error_m = image, pose, accuracy_m or 0.0
         # Not cached properties: in Python 3.11 all instances would wait for one lock.
         self._sight: Any = None
         self._cells: tuple[list[str], Mask] | None = None
@@ -127,7 +130,7 @@ class Sighting:
     def recognize(self, query: Bundle | None = None) -> Recognition:
         if (known := self._analyst.views.known()) is None:
             return NOTHING_TAUGHT
-        return known.atlas.recognize(query or self.query(), site_of(self._position, self.pose))
+        return known.atlas.recognize(query or self.query(), site_of(self._position, self.pose), self._error_m)
 
     @property
     def _labelled(self) -> tuple[list[str], Mask]:

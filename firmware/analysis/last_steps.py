@@ -45,11 +45,14 @@ def could_change(
     best = stored(candidates[0])
     if np.isnan(best["depth"]).all():
         return False
-    chance = decision.chance_score(query, best, len(known.views), len(candidates[0].matches))
 
     def named(factors: Sequence[float]) -> int | None:
         scores = [each.score * factor for each, factor in zip(candidates, factors, strict=True)]
-        return None if decision.doubt(query, sorted(scores, reverse=True), chance) else int(np.argmax(scores))
+        return (
+            None
+            if decision.doubt(query, sorted(scores, reverse=True), answer.chance)
+            else int(np.argmax(scores))
+        )
 
     def could(choices: Sequence[Sequence[float]]) -> bool:
         return len({named(factors) for factors in product(*choices)}) > 1

@@ -13,7 +13,7 @@ from store.checksum import digest
 from store.errors import DamageError
 from store.fact import Fact
 from store.formats.photo import decode
-from store.records import MEND, PLACE, VIEW, fate_of
+from store.records import MEND, PLACE, SITE, VIEW, fate_of
 from store.register import Roll
 from vision import depth
 from vision.arrays import Array, Bundle
@@ -89,7 +89,12 @@ class Views:
 
     def _state_now(self) -> tuple[int, ...]:
         digests = self._store.facts.index.summary().digests
-        return digests.get(VIEW, 0), digests.get(fate_of(PLACE), 0), digests.get(MEND, 0)
+        return (
+            digests.get(VIEW, 0),
+            digests.get(fate_of(PLACE), 0),
+            digests.get(MEND, 0),
+            digests.get(SITE, 0),
+        )
 
     def _gather(self, views_digest: int) -> Known | None:
         facts = self._store.facts
@@ -98,7 +103,11 @@ class Views:
         table = self._table(digest(views_digest))
         views, taught_as = _texts(table["ids"]), _texts(table["places"])
         whole = len(views) == facts.count(VIEW)
-        places = list(map(Roll(facts, PLACE).current, taught_as))
+        places = list(map((roll := Roll(facts, PLACE)).current, taught_as))
+        listed = {roll.current(each.key): each.value.get("position") for each in facts.all(SITE)}
+        table["sites"] = sites = table["sites"].copy()
+        for row in np.flatnonzero(np.isnan(sites[:, 0])) if listed else ():
+            sites[row, :2] = listed.get(places[row]) or np.nan
         if None in places:
             rows = np.flatnonzero([each is not None for each in places])
             table, views = {part: table[part][rows] for part in ("gists", "sites")}, [views[i] for i in rows]

@@ -90,12 +90,13 @@ def _answer(
 ) -> tuple[Line, str | None]:
     """The line and the place leaned to. `draw` is the picture's path, less its ending."""
     image = decode(first.jpeg, analyst.engine.method.pixels)[0]
-    seen = Sighting(analyst, image, pose, first.digest, first.position)
+    seen = Sighting(analyst, image, pose, first.digest, first.position, first.accuracy_m)
     query = seen.query(depth)
     answer = seen.recognize(query)
     line: Line = {
         "photo": str(path),
         "place": names.name(answer.place or ""),
+        "near": names.name(answer.near or ""),
         "reason": answer.reason,
         "candidates": [
             {"place": names.name(it.place), "score": round(it.score, 4)} for it in answer.candidates

@@ -62,7 +62,7 @@ class Results:
             for version in (versions.labels, versions.places)
         )
         labels = _digest(of_labels, taught.get(LESSON, 0), taught.get(fate_of(CLASS), 0))
-        views = tuple(taught.get(kind, 0) for kind in (VIEW, fate_of(records.PLACE), MOVING))
+        views = tuple(taught.get(kind, 0) for kind in (VIEW, fate_of(records.PLACE), MOVING, records.SITE))
         # Labels bear on places only where they take landmarks away.
         return {
             LABELS: labels,

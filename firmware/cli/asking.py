@@ -72,7 +72,8 @@ def recognize(
         [recognize_sweep(analyst, paths, draw)] if sweep else recognize_files(analyst, paths, sequence, draw)
     )
     for line in lines:
-        place = line["place"] or f"no place ({line['reason']})"
+        near = f'near "{line["near"]}": ' if line["near"] else ""
+        place = line["place"] or f"no place ({near}{line['reason']})"
         click.echo(json.dumps(line) if as_json else f"{line['photo']}: {place}")
 
 

@@ -1,6 +1,7 @@
 """Where each frame was taken: by a person's word, by recognition, or by the frames around it."""
 
 from collections.abc import Sequence
+from functools import cache
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -9,7 +10,8 @@ from firmware.analysis.model import NoModelError
 from firmware.analysis.results import PLACE, Results
 from firmware.frames.north import way
 from firmware.frames.shots import pose_of
-from firmware.frames.timekeeping import time_of
+from firmware.frames.timekeeping import time_of, tracked_of
+from firmware.places.rounds import positions
 from firmware.teaching.teacher import Teacher
 from store import records
 from store.errors import LookbackError
@@ -20,6 +22,7 @@ from store.register import Register, Roll
 from store.store import Store
 from vision.depth import is_blank
 from vision.places.sequence import supported
+from vision.places.sites import reach_m
 
 ASTRAY_DEG, ASTRAY_M = 60.0, 100.0  # more than a compass or a GPS is likely to be out
 LONGEST_GAP_S = 10.0  # frames further apart are not one sequence
@@ -42,8 +45,16 @@ def places_of(results: Results, stamps: dict[str, str], frame_ids: Sequence[str]
     """For frames in the order that they were taken."""
     facts = results.store.facts
     roll, said, sure, leaning, moments = Roll(facts, records.PLACE), {}, [], [], []
+    any_tracked, where = facts.count(records.TRACKED), cache(lambda: positions(facts))
     for row, frame in enumerate(map(facts.index.fact, frame_ids)):
         found = results.get(frame.id, stamps).get(PLACE, {})
+        if any_tracked and (here := tracked_of(facts, frame).get("position")):
+            # A track often comes after the analysis, which had no position to go by.
+            found = {
+                how: place
+                for how, place in found.items()
+                if place and (place not in where() or way(here, where()[place])[0] <= reach_m(0))
+            }
         if visit := facts.get(VISIT, frame.key):
             view = facts.get(VIEW, records.content_of(frame.value))
             visit = view if view and view.id > visit.id else visit  # the later word stands

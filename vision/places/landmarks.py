@@ -3,7 +3,7 @@
 A bundle holds, for each of n landmarks, `points` (x and y in the photo, from 0 to 1), `depth`,
 `features` and `detail` (0 to 1); and for the whole view `inside` (which cells of the levelled canvas
 are landmarks, in reading order), `tone` (the mean feature), `sharpness` (the mean detail, before any was
-ignored) and `gist`.
+ignored) and `gist`. A stored view also has its `perspective`, and `weights` for its landmarks.
 """
 
 import cv2
@@ -13,6 +13,7 @@ from vision.arrays import Array, Bundle, Image, unit, values_at
 from vision.depth import Depth
 from vision.level import CELL_PX
 from vision.places.gist import summarize
+from vision.places.verification import landmark_weights, perspective
 from vision.sight import Sight
 
 LANDMARK_TAP = "blocks.4.1"  # a cell every CELL_PX
@@ -34,7 +35,7 @@ def describe(sight: Sight, depth: Depth | None = None, ignored: Array | None = N
     sharpness = np.array([detail.mean()])
     if ignored is not None:
         detail[values_at(ignored, points)] = 0
-    return {
+    query = {
         "points": points,
         "depth": np.full(len(points), np.nan, np.float32) if depth is None else depth.at(points),
         "features": _distinctive(unit(cells - tone)),
@@ -42,15 +43,28 @@ def describe(sight: Sight, depth: Depth | None = None, ignored: Array | None = N
         "sharpness": sharpness,
         "inside": inside,
         "tone": unit(tone),
-        "gist": summarize(sight.maps[GIST_TAP], inside[::2, ::2]),
     }
+    return query | {"gist": summarize(sight.maps[GIST_TAP], inside[::2, ::2], cells_of(query))}
+
+
+def cells_of(bundle: Bundle) -> Array:
+    """The landmarks as a map (rows, columns, channels), less the edge, which the network can see."""
+    inside, features = bundle["inside"], bundle["features"]
+    cells = np.zeros((*inside.shape, features.shape[1]), np.float32)
+    cells[inside] = unit(features) * np.sqrt(bundle["detail"])[:, None]
+    return np.ascontiguousarray(cells[1:-1, 1:-1] if min(inside.shape) > 2 else cells)
 
 
 def keep(query: Bundle) -> Bundle:
     """The compact form, for storing. Only a feature's direction counts, so each fills a byte's range."""
     features = query["features"]
     largest = np.maximum(abs(features).max(axis=1, keepdims=True), 1e-9)
-    return query | {"features": np.rint(features / largest * 127).astype(np.int8)}
+    shrunk = perspective(cells := cells_of(query))
+    return query | {
+        "features": np.rint(features / largest * 127).astype(np.int8),
+        "weights": landmark_weights(features, query["inside"], cells, shrunk).astype(np.float16),
+        "perspective": np.array([shrunk.strength]),
+    }
 
 
 def _distinctive(features: Array) -> Array:

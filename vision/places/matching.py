@@ -1,11 +1,14 @@
 """Which landmark of one view is which of another."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import cv2
 import numpy as np
 
 from vision.arrays import Array, Bundle, unit
+from vision.places.landmarks import cells_of
+from vision.places.verification import perspective
 
 SIDE_WEIGHT = 1.5  # of the cells left and right, beside 1, 2, 3, 2, 1 down the column
 ALL_WEIGHTS = 9 + 2 * SIDE_WEIGHT
@@ -28,6 +31,14 @@ class Grid:
         sides = np.concatenate([self.cells == 0, self.cells == [[rows - 1], [columns - 1]]])
         self.edges = np.array([1, 2, 4, 8]) @ sides
 
+    @cached_property
+    def map(self) -> Array:
+        return cells_of(self.bundle)
+
+    @cached_property
+    def perspective(self) -> float:
+        return perspective(self.map).strength
+
 
 @dataclass(frozen=True, eq=False)
 class Matches:
@@ -47,7 +58,7 @@ def match(query: Grid, view: Grid) -> Matches:
     is_real = (query.edges & view.edges[there]) == 0
     (here,) = (is_mutual & is_real & (likeness > 0) & (there >= 0)).nonzero()
     there = there[here]
-    detail = np.minimum(query.bundle["detail"][here], view.bundle["detail"][there])
+    detail = np.minimum(query.bundle["detail"][here], (view.bundle["detail"] * view.bundle["weights"])[there])
     return Matches(here, there, likeness[here] / ALL_WEIGHTS * detail)
 
 

@@ -1,5 +1,6 @@
 """Cross-correlate two maps of cells over shift and scale."""
 
+import math
 from collections.abc import Sequence
 from functools import lru_cache
 from typing import NamedTuple
@@ -43,18 +44,23 @@ def correlate(first: Array, second: Array, scales: Sequence[float]) -> Peak:
     # What two whole rows share is sky, horizon and ground, and any two views have those.
     products -= products.mean(axis=1, keepdims=True)
     axes = [(_sums(columns, other_columns, scale, 0), _sums(rows, other_rows, scale, 1)) for scale in scales]
-    surfaces = [down.weights @ products @ across.weights.T for across, down in axes]
+    # One large product is twice as quick as one for each scale.
+    summed = np.concatenate([down.weights for _, down in axes]) @ products
+    parts = np.split(summed, np.cumsum([len(down.shifts) for _, down in axes])[:-1])
+    surfaces = [part @ across.weights.T for part, (across, _) in zip(parts, axes, strict=True)]
     sample = np.concatenate([each.ravel()[::3] for each in surfaces])
     middle = _median(sample)
     deviation = 1.4826 * _median(abs(sample - middle)) + 1e-6
-    peaks = []
-    for scale, (across, down), surface in zip(scales, axes, surfaces, strict=True):
-        heights = (surface - middle) / deviation - down.costs[:, None] - across.costs
-        row, column = divmod(int(heights.argmax()), heights.shape[1])
-        strength = float(heights[row, column] - COST_OF_SCALE * abs(np.log(scale)))
-        shift = _top(across.shifts, surface[row], column), _top(down.shifts, surface[:, column], row)
-        peaks.append(Peak(strength, scale, shift))
-    return max(peaks)
+    tops = []
+    for number, (scale, (across, down)) in enumerate(zip(scales, axes, strict=True)):
+        heights = (surfaces[number] - middle) / deviation - down.costs[:, None] - across.costs
+        at = int(heights.argmax())
+        tops.append((float(heights.flat[at]) - COST_OF_SCALE * abs(math.log(scale)), number, at))
+    strength, number, at = max(tops)
+    surface, (across, down) = surfaces[number], axes[number]
+    row, column = divmod(at, surface.shape[1])
+    shift = _top(across.shifts, surface[row], column), _top(down.shifts, surface[:, column], row)
+    return Peak(strength, scales[number], shift)
 
 
 def _top(shifts: Array, heights: Array, at: int) -> float:
@@ -81,7 +87,8 @@ def _sums(count: int, other_count: int, scale: float, axis: int) -> _Sums:
     misses = (there - scale * here[:, None]).ravel() - shifts[:, None]
     weights = np.exp(-0.5 * (misses / SPREAD_CELLS) ** 2) * (abs(misses) < 4 * SPREAD_CELLS)
     weights /= np.sqrt(weights.sum(axis=1, keepdims=True))
-    return _Sums(shifts, COST_OF_SHIFT[axis] * abs(shifts) / longest, weights.astype(np.float32))
+    costs = COST_OF_SHIFT[axis] * abs(shifts) / longest
+    return _Sums(shifts, costs.astype(np.float32), weights.astype(np.float32))
 
 
 def _median(values: Array) -> float:

@@ -29,19 +29,10 @@ def test_a_further_rival_never_earns_a_name(scores):
     assert doubt(QUERY, scores, 0.05) or not doubt(QUERY, scores[:-1], 0.05)
 
 
-def test_the_bar_rises_with_likeness_and_with_the_number_of_views():
-    unlike = QUERY | {"tone": np.array([0.0, 1.0])}
-    assert (
-        chance_score(QUERY, unlike, 1, 9)
-        < chance_score(QUERY, QUERY, 1, 9)
-        < chance_score(QUERY, QUERY, 10_000, 9)
-    )
-
-
-def test_little_agreement_raises_the_bar_only_in_like_light():
-    unlike = QUERY | {"tone": np.array([0.0, 1.0])}
-    assert chance_score(QUERY, QUERY, 1, 1) > chance_score(QUERY, QUERY, 1, 9)
-    assert chance_score(QUERY, unlike, 1, 1) == chance_score(QUERY, unlike, 1, 9)
+def test_the_bar_rises_with_likeness_with_perspective_and_with_the_number_of_views():
+    usual = chance_score(0.5, 0, 1)
+    assert usual == chance_score(0.1, 1, 10)
+    assert usual < min(chance_score(0.9, 0, 1), chance_score(0.5, 9, 1), chance_score(0.5, 0, 10_000))
 
 
 @pytest.mark.parametrize(

@@ -11,7 +11,15 @@ SHAPES = st.tuples(st.integers(2, 9), st.integers(2, 9))
 def grid(features, inside=None):
     inside = np.ones(features.shape[:2], bool) if inside is None else inside
     each = np.ones(inside.sum(), np.float32)
-    return Grid({"inside": inside, "features": features[inside], "detail": each, "depth": each * np.nan})
+    return Grid(
+        {
+            "inside": inside,
+            "features": features[inside],
+            "detail": each,
+            "weights": each,
+            "depth": each * np.nan,
+        }
+    )
 
 
 @given(SHAPES, SHAPES, st.integers(0, 99))

@@ -18,7 +18,7 @@ class Atlas:
     def __init__(self, places: Sequence[str], load: Callable[[int], Bundle], settings: Settings) -> None:
         self._places, self._load, self._settings = places, load, settings
 
-    def recognize(self, query: Bundle, site: Array | None = None) -> Recognition:
+    def recognize(self, query: Bundle, site: Array | None = None, error_m: float = 0.0) -> Recognition:
         if not self._places:
             return NOTHING_TAUGHT
         return decide(query, (self._check(query, row) for row in range(len(self._places))), self._settings)
