@@ -149,7 +149,11 @@ class Atlas:
     def _decide(self, query: Bundle, checked: list[_Check], views: int) -> Recognition:
         best, candidates, chance = checked[0], _candidates(checked), checked[0].chance(views)
         # The gist's order earns no name: it is arbitrary between twins.
-        scores = [best.score, *sorted((each.score for each in _one_a_place(checked)[1:]), reverse=True)]
+        rivals = _one_a_place(checked)[1:]
+        scores = [each.score for each in rivals]
+        if views > decision.FEW_VIEWS:  # the shortlist is then all look-alikes, which may verify as well
+            scores = [max(it.score, decision.verified_score(it.order_score, best.agreement)) for it in rivals]
+        scores = [best.score, *sorted(scores, reverse=True)]
         reason, leans = decision.doubt(query, scores, chance), decision.leans(query, scores, chance)
         is_near = best.score < decision.SURE * chance and decision.is_only_near(
             best.agreement, best.perspective

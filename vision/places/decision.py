@@ -3,6 +3,8 @@
 import math
 from collections.abc import Sequence
 
+import numpy as np
+
 from vision.arrays import Bundle
 from vision.places.verification import Agreement
 
@@ -18,7 +20,8 @@ LENS_BAR, LENS_PER_SIDES, LENS_PER_PERSPECTIVE = 1.85, 6.45, 0.372  # e-folds, b
 CHANCE_AGREEMENT = Agreement(strength=3.0, octaves=0.0, upper=0.02, ground=0.0, sides=0.0)
 LENS_OCTAVES, NEAR_OCTAVES = 0.3, 0.4
 NEAR_GROUND = 0.47  # of the upper half's agreement
-FEW_VIEWS, CHANCE_PER_TENFOLD = 10, 0.2
+FEW_VIEWS = 10
+TENFOLDS, CHANCE_BY_TENFOLDS = (1, 2, 3, 4), (1.0, 1.25, 2.0, 2.3)  # of the number of views
 HOPELESS = 0.011  # an order score that no verification could save
 SURE = 2.0  # times the chance score
 LEAD_OVER_SECOND, LEAD_OVER_THIRD = 1.1, 1.4
@@ -39,7 +42,7 @@ def chance_score(likeness: float, perspective: float, views: int) -> float:
     """
     folds = CHANCE_PER_LIKENESS * max(0.0, likeness - USUAL_LIKENESS)
     folds += CHANCE_PER_PERSPECTIVE * max(perspective, MIN_PERSPECTIVE)
-    return CHANCE * math.exp(folds) * (1 + CHANCE_PER_TENFOLD * math.log10(max(1, views / FEW_VIEWS)))
+    return CHANCE * math.exp(folds) * float(np.interp(math.log10(views), TENFOLDS, CHANCE_BY_TENFOLDS))
 
 
 def verified_score(order_score: float, agreement: Agreement) -> float:
