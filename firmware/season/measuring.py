@@ -31,7 +31,7 @@ from vision.quality import FOGGED, flags_of
 from vision.registration import register
 from vision.registration.fixed_view import PIXELS, Fit, Picture, follow, layouts_apart, pooled
 
-FOG_CLEARNESS = 0.45  # of the keyframes' usual
+FOG_CLEARNESS = 0.4  # of the keyframes' usual
 ENOUGH_SHARE = 0.3  # of one keyframe's corners, to need no other
 SURVEY_EVERY = 16  # frames: then the oldest keyframe that matches well takes over
 SLIGHT_SHARE = 0.15  # so few corners may be dirt on the window, or the housing

@@ -21,7 +21,7 @@ CHANCE_AGREEMENT = Agreement(strength=3.0, octaves=0.0, upper=0.02, ground=0.0, 
 LENS_OCTAVES, NEAR_OCTAVES = 0.3, 0.4
 NEAR_GROUND = 0.47  # of the upper half's agreement
 FEW_VIEWS = 10
-TENFOLDS, CHANCE_BY_TENFOLDS = (1, 2, 3, 4), (1.0, 1.25, 2.0, 2.3)  # of the number of views
+TENFOLDS, CHANCE_BY_TENFOLDS = (1, 2, 3, 4), (1.0, 1.25, 1.7, 2.0)  # of the number of views
 HOPELESS = 0.011  # an order score that no verification could save
 SURE = 2.0  # times the chance score
 LEAD_OVER_SECOND, LEAD_OVER_THIRD = 1.1, 1.4

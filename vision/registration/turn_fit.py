@@ -17,6 +17,7 @@ FIXED_WARPS = np.full(5, 0.00016)  # their spread for a fixed camera
 FREE_WARPS = np.array([0.3, 0.005, 0.005, 0.01, 0.01])  # and for one that is carried back
 WARP_PER_SLIDE = 0.001
 REAL_WARPS = np.array([2.4, 8, 8, 8, 8])  # times its spread, past which one is believed; a refocus zooms
+MIN_MATCHES_FOR_WARP = 60  # with fewer, swaying branches can pass for one
 FIRST_SLACK = 20.0
 MAX_ROUNDS, SETTLED = 8, 0.08  # times a match's error
 
@@ -74,6 +75,7 @@ def _solved(
             break
         weights = (misfits < COUNTS_WITHIN) / (1 + (2 * misfits / FITS_WITHIN) ** 2)
         warps = variances * (firmness @ amounts[3:])  # less what another lens would explain
+        warps[1:] *= (misfits < FITS_WITHIN).sum() >= MIN_MATCHES_FOR_WARP
         variances = of_warp * (1 + (warps / (REAL_WARPS * spreads)) ** 4)
     return amounts, misfits
 
