@@ -26,7 +26,7 @@ class Bench(NamedTuple):
 
 
 BENCHES = {
-    "accuracy": Bench(f"{SCORER} scenes untaught places depth imu walk"),
+    "accuracy": Bench(f"{SCORER} scenes untaught places returns fixed dates depth imu walk"),
     "speed": Bench(f"{SCORER} speed", needs="torch and transformers"),
     "active_learning": Bench("bench/active_learning.py {data} --plot docs/images/active-learning.png"),
     "active_learning_5": Bench("bench/active_learning.py {data} --classes 5 --seeds 8"),
@@ -51,6 +51,7 @@ BENCHES = {
     "many_lessons": Bench("bench/many_lessons.py {data}"),
     "many_places": Bench("bench/many_places.py {data}"),
     "ordinal_paper": Bench("bench/ordinal_paper.py {data}/places --picture docs/images/ordinal-ranks.png"),
+    "place_names": Bench("bench/place_names.py {data}"),
     "screens": Bench("bench/screens.py {data}"),
     "season_results": Bench("bench/season_results.py {scratch}/season", after="long_run"),
     "shifts": Bench("bench/shifts.py {data} --held-out"),
