@@ -106,8 +106,8 @@ class Views:
         places = list(map((roll := Roll(facts, PLACE)).current, taught_as))
         listed = {roll.current(each.key): each.value.get("position") for each in facts.all(SITE)}
         table["sites"] = sites = table["sites"].copy()
-        for row in np.flatnonzero(np.isnan(sites[:, 0])) if listed else ():
-            sites[row, :2] = listed.get(places[row]) or np.nan
+        for row, place in enumerate(places) if listed else ():
+            sites[row, :2] = listed.get(place) or sites[row, :2]  # a table of places overrules the photos
         if None in places:
             rows = np.flatnonzero([each is not None for each in places])
             table, views = {part: table[part][rows] for part in ("gists", "sites")}, [views[i] for i in rows]

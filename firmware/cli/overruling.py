@@ -26,24 +26,25 @@ def shifts(session: Session, station: str | None, frames: bool) -> None:
     Example:
       lookback shifts --frames
     """
-    from firmware.season.left_out import LeftOut
+    from firmware.frames.selecting import when
+    from firmware.frames.stills import on_the_clock
+    from firmware.season.left_out import NO_TIME, LeftOut
     from firmware.season.shifts import told, track
-    from firmware.season.stations import station_named
-    from firmware.season.timeline import Timeline
+    from firmware.season.stations import frames_of, station_named
 
-    name = station_named(session.store, station)["name"]
-    found = track(session.analyst(), name)
-    timeline, left_out, scenes = Timeline(session.store, name, found), LeftOut(), list[str | None]()
+    store, camera = session.store, station_named(session.store, station)
+    found, left_out, scenes = track(session.analyst(), camera["name"]), LeftOut(), list[str]()
     moves = {view.first.id: view for view in found.moves}
-    for entry in timeline:
-        left_out.add(flags := found.flags_of(entry.id))
-        said = [told(moves[entry.id])] if entry.id in moves else []
-        if not flags and (scene := timeline.scene_of(entry)) not in scenes:
+    for frame in map(store.facts.index.fact, frames_of(store, camera["name"])):
+        time, flags = on_the_clock(when(store, frame), camera), found.flags_of(frame.id)
+        left_out.add(flags if time else [*flags, NO_TIME])
+        said = [told(moves[frame.id])] if frame.id in moves else []
+        if not flags and found.views and (scene := found.views[found.view_of(frame.id)].scene) not in scenes:
             scenes.append(scene)
             said.append(f"scene {len(scenes)} begins")
         if said := said + (flags if frames else []):
-            key = session.store.facts.index.fact(entry.id).key[:ID_DIGITS]
-            click.echo(f"{key}  {entry.time:%Y-%m-%d %H:%M}  {'; '.join(said)}")
+            at = f"{time:%Y-%m-%d %H:%M}" if time else frame.value["source"]
+            click.echo(f"{frame.key[:ID_DIGITS]}  {at}  {'; '.join(said)}")
     for sentence in left_out.sentences():
         click.echo(sentence)
 
@@ -136,11 +137,18 @@ def same(session: Session, targets: tuple[str, str]) -> None:
       lookback overrule same may.jpg july.jpg
     """
     from firmware.frames.selecting import in_time_order
+    from firmware.season.shifts import STRAY, track
 
     facts, one = session.store.facts, station_frame(session, targets[0])
     other = station_frame(session, targets[1], one.value["station"])
     if one.key == other.key:
         raise click.UsageError("give two different frames")
+    found = track(session.analyst(), one.value["station"])
+    for target, frame in zip(targets, (one, other), strict=True):
+        if STRAY in found.flags_of(frame.id):
+            raise LookbackError(
+                f"{target}: is a stray, in no scene. To count it, use `lookback overrule good`"
+            )
     earlier, later = map(facts.index.fact, in_time_order(session.store, [one, other]))
     _say(rule(facts, [later], {SAME_VIEW: earlier.key}), "These two frames have the same view.")
 

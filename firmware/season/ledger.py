@@ -79,15 +79,22 @@ class Ledger:
         removals = [self._summary.digests.get(kind, 0) for kind in (DELETION, TRACKED, VERDICT, MOVE)]
         progress, frame_ids = self._appended(removals) or self._rewound()
         measurer, feedback = Measurer(engine), engine.feedback
+        if frame_ids:
+            self._drop_checkpoint_after(progress["course"]["count"])
         for frame_id in feedback.progress(frame_ids, "Following the view"):
             self._take(progress, self._store.facts.index.fact(frame_id), measurer, feedback)
             if (count := progress["course"]["count"]) % CHECKPOINT_EVERY == 0:
                 # With no head, an interrupted call is taken up from its last checkpoint.
+                self._drop_checkpoint_after(count)
                 self._save({f"checkpoint/{count}": progress, "head": None})
         head = {"progress": progress, "log_bytes": self._summary.log_bytes, "removals": removals}
         if frame_ids or head != self._head:
             self._save({"head": head})
         return progress["course"]
+
+    def _drop_checkpoint_after(self, count: int) -> None:
+        """The entries before it are about to change. An undo could make it seem to fit them again."""
+        self._unsaved[f"checkpoint/{(count // CHECKPOINT_EVERY + 1) * CHECKPOINT_EVERY}"] = None
 
     def _appended(self, removals: list[int]) -> tuple[Progress, list[str]] | None:
         """If all that has happened is that later frames came: where to go on from, and those frames."""
@@ -143,7 +150,9 @@ class Ledger:
             if ruling.is_good is False:
                 seen = Seen(flags=[MARKED_BAD])
             elif pruned:
-                seen = pruned.value.get("shift") or Seen(flags=pruned.value.get("flags") or [])
+                seen = pruned.value.get("shift")
+                if not seen or MARKED_BAD in seen["flags"]:  # that ruling has been taken back
+                    seen = Seen(flags=pruned.value.get("flags") or [])
             else:
                 seen = measurer.seen(course, frame, time_s, turned, ruling)
         if seen is None:

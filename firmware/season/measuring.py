@@ -40,7 +40,6 @@ TURNED_DEG, STILL_DEG = 5.0, 2.0
 SUDDEN_S, SOON_S = 1.5 * DAY_S, 5 * DAY_S  # nothing grows out of recognition in this time
 MAX_INTERVAL_S = 20 * DAY_S
 OTHER_LAYOUT, OTHER_LAYOUT_SOON = 0.19, 0.16
-LIKE_MATERIALS = 0.85
 
 
 class Match(NamedTuple):
@@ -82,7 +81,7 @@ class Measurer:
                     if match and between_px(view, match.aim) >= (1 if match.share else ROUGH_PX)
                     else None
                 )
-            elif not is_in_scene and (ruling.is_good or has_turned is False):
+            elif not is_in_scene and has_turned is False:
                 match = self._unmoved(course)
             elif not match:
                 match = self._presumed(course, picture, time_s, has_turned)
@@ -157,17 +156,13 @@ class Measurer:
         gap_s = seconds_between(last["time_s"], time_s)
         # A few days, and then weeks of nothing, are more often a trial at home than the start of a season.
         was_trial = gap_s > max(MAX_INTERVAL_S, seconds_between(course["scene_since_s"], last["time_s"]))
-        pictures = self._pictures(_keyframes(course, view["origin"]))
-        if not has_turned:
-            if (earlier := next(pictures, (None, None))[1]) is None:
+        # A view that matched yesterday is not lost overnight, except under snow.
+        is_sudden = gap_s < SUDDEN_S and is_sure(last["seen"]) and course["clear"] > 1
+        if not has_turned and (not is_sudden or is_whitened(course, picture.paleness)):
+            _, earlier = next(self._pictures(_keyframes(course, view["origin"])), (None, None))
+            limit = OTHER_LAYOUT_SOON if gap_s < SOON_S or was_trial else OTHER_LAYOUT
+            if earlier is None or layouts_apart(earlier, picture) < limit:
                 return self._unmoved(course)
-            if layouts_apart(earlier, picture) < (
-                OTHER_LAYOUT_SOON if gap_s < SOON_S or was_trial else OTHER_LAYOUT
-            ):
-                # Snow or a harvest changes what a view is made of. With the same stuff, it would still match.
-                likeness = earlier.canvas().mean_feature @ picture.canvas().mean_feature
-                is_sudden = gap_s < SUDDEN_S and is_sure(last["seen"]) and course["clear"] > 1
-                return None if is_sudden and likeness > LIKE_MATERIALS else self._unmoved(course)
         for aim in (run["aims"][-1] for run in course["runs"] if run["aims"][-1]["origin"] != view["origin"]):
             if (earlier := self._picture(aim["origin"])) and layouts_apart(
                 earlier, picture

@@ -15,11 +15,12 @@ from firmware.analysis.analyst import Analyst
 from firmware.frames.selecting import when
 from firmware.season.course import Aim, Course, Seen, between_px
 from firmware.season.following import ROUGH_PX, is_weakly_registered
-from firmware.season.ledger import Ledger
+from firmware.season.ledger import UNREADABLE, Ledger
 from firmware.season.measuring import turned_deg
-from firmware.season.rulings import same_views
+from firmware.season.rulings import ruling_of, same_views
 from firmware.season.stations import frames_of
 from store.fact import Fact
+from store.records import VERDICT
 from store.store import Store
 from vision.arrays import Array
 
@@ -47,6 +48,10 @@ class Track:
         self._entry = lru_cache(1)(ledger.entry)  # callers ask several things of a frame in a row
 
     @cached_property
+    def _has_verdicts(self) -> bool:
+        return self.store.facts.count(VERDICT) > 0
+
+    @cached_property
     def moves(self) -> list[View]:
         """Each view that lasted, after the first."""
         return [view for view in self._lasting[1:] if view.moved_px != 0]
@@ -61,7 +66,7 @@ class Track:
                 continue
             number, at = entry["number"], self._settled_at(entry["number"])
             aim, view = self.course["views"][at]["aim"], self._lasting[at]
-            if between_px(aim, entry["aim"]) >= ROUGH_PX:
+            if ROUGH_PX <= between_px(aim, entry["aim"]) < math.inf:
                 jolt = entry["aim"]["matrix"] @ np.linalg.inv(aim["matrix"])
                 views[number] = replace(view, start=number, from_reference=jolt @ view.from_reference)
                 views.setdefault(number + 1, replace(view, start=number + 1))
@@ -83,7 +88,10 @@ class Track:
         entry = self._entry(frame_id)
         if entry is None or entry["number"] >= self.course["count"]:
             return [STRAY]
-        if flags := entry["seen"]["flags"]:
+        flags, facts = entry["seen"]["flags"], self.store.facts
+        if self._has_verdicts and ruling_of(facts, facts.index.fact(frame_id)).is_good:
+            return [each for each in flags if each == UNREADABLE]
+        if flags:
             return flags
         if not (aim := entry["aim"]):  # pruned, and what it was measured against is gone
             return []
@@ -110,7 +118,7 @@ class Track:
         facts, settled, views = self.store.facts, self.course["views"], list[View]()
         aims = [each["aim"] for each in settled]
         for earlier, later in same_views(facts):
-            if self._entry(earlier.id) and self._entry(later.id) and aims:
+            if aims and STRAY not in self.flags_of(earlier.id) + self.flags_of(later.id):
                 aims = _joined(
                     aims, *sorted(self._settled_at(self._number(each.id)) for each in (earlier, later))
                 )

@@ -145,3 +145,39 @@ def test_a_move_that_a_person_knows_of_is_measured_or_begins_a_scene(card, right
     card.run("overrule", "same", first, after)
     assert not card.table("shifts")
     assert len(card.measured_days()) == 4
+
+
+def test_a_view_that_is_lost_overnight_is_somewhere_else_though_its_layout_is_alike(card):
+    card.shoot(crop(card.rng, 0.001), 3)
+    card.shoot(crop(card.rng, 0.999), 3)
+    card.take_in()
+    assert card.measured_days() == [1, 2, 3]
+    assert "scene 2 begins" in card.run("shifts")
+
+
+def test_calling_frames_good_joins_no_scenes_and_a_stray_joins_none(card):
+    frames = card.shoot(BARN, 3) + card.shoot(ROCKS, 3)
+    (stray,) = card.shoot(crop(card.rng, 0.5))
+    card.take_in()
+    card.run("overrule", "good", *frames)
+    assert card.measured_days() == [1, 2, 3]
+    assert "is a stray" in card.run("overrule", "same", frames[0], stray, exits=1)
+
+
+def test_rulings_still_count_after_a_prune(card):
+    frames = card.shoot(BARN, 3) + card.shoot(BARN * 0.25 + 150) + card.shoot(BARN)
+    card.take_in()
+    card.run("overrule", "bad", frames[2])
+    card.run("prune", "--before", "2026-05-01", "--yes")
+    assert card.measured_days() == [1, 2, 5]
+    card.run("overrule", "auto", frames[2])
+    card.run("overrule", "good", frames[3])
+    assert card.measured_days() == [1, 2, 3, 4, 5]
+    assert "pruned" in card.run("overrule", "moved", frames[4], exits=1)
+
+
+def test_frames_with_no_time_are_listed_by_name(card):
+    for number, path in enumerate(card.shoot(BARN, 2) + card.shoot(BARN * 0.05)):
+        path.rename(path.with_name(f"IMG_{number}.jpg"))
+    card.run("import", card.folder / "card", "--station", "post")
+    assert "IMG_2.jpg  dark" in card.run("shifts", "--frames")

@@ -280,6 +280,18 @@ def test_any_history_equals_a_rebuild(camera, seed):
     assert camera.told() == camera.rebuilt()
 
 
+def test_a_deletion_that_is_undone_leaves_no_trace(camera):
+    frames = camera.shoot(photo(), 3) + camera.shoot(photo(9), 5)
+    before = camera.told()
+    for is_deleted in True, False:
+        camera.store.facts.commit(
+            [Draft(DELETION, each.key, each.value["photo"] if is_deleted else None) for each in frames[4:6]]
+        )
+        camera.track()
+    assert camera.told() == before
+    assert [camera.track().ledger.entry(each.id)["number"] for each in frames] == list(range(8))
+
+
 def test_pruned_frames_keep_their_views(camera):
     frames = camera.shoot(photo(), 5) + camera.shoot(photo() * 0.3 + 130) + camera.shoot(photo(9), 6)
     before, track = camera.told(), camera.track()
