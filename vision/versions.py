@@ -18,3 +18,4 @@ VERSIONS = {
 }
 FLAGS_VERSION = 2  # of vision/quality.py
 REGISTRATION_VERSION = 4  # of vision/registration/, and of how firmware/season follows a view
+BANNER_VERSION = 1  # of vision/banners.py

@@ -1,5 +1,6 @@
 """A fixed camera's frames by its own clock, with the view of each."""
 
+import json
 from collections.abc import Iterator
 from contextlib import suppress
 from datetime import datetime
@@ -14,12 +15,14 @@ from firmware.frames.shots import image_of
 from firmware.frames.timekeeping import standard_time
 from firmware.season.shifts import Track
 from firmware.season.stations import frames_of, station_named
+from store.checksum import digest, to_json
 from store.errors import BadFileError, DamageError
 from store.needs import kept_of
-from store.records import FRAME
+from store.records import FRAME, station_key
 from store.store import Store
 from vision.arrays import Array
 from vision.banners import SIZE, printed_rows
+from vision.versions import BANNER_VERSION
 
 BANNER_FRAMES = 0, 1, 2, 4, 8, 16, 32  # of a scene's clear ones, so that the light differs
 
@@ -86,11 +89,19 @@ class Timeline:
         for kept in filter(None, (kept_of(facts, each) for each in frames)):
             if "printed" in kept:
                 return kept["printed"][0], kept["printed"][1]
+        key = f"printed/{digest(station_key(self.station['name']), scene)}"
+        stamp = digest(BANNER_VERSION, [each.value["photo"] for each in frames])
+        if known := self.store.derived.get(key, stamp):
+            top, bottom = json.loads(known)
+            return top, bottom
         images = []
         for frame in frames:
             with suppress(BadFileError, DamageError):  # the others serve, and `check` names the photo
                 images.append(image_of(self.store, frame.value, SIZE[0] * SIZE[1]))
-        return printed_rows(images)
+        rows = printed_rows(images)
+        if len(images) == len(frames):  # a photo that is mended may change it
+            self.store.derived.put([(key, stamp, to_json(rows))])
+        return rows
 
     def move(self, source: int, target: int) -> Array | None:
         """From one view to another, in shares of the picture; None if nothing links them."""

@@ -1,6 +1,7 @@
 """A fixed camera's card through the real command: what is presumed, and what a person can overrule."""
 
 import csv
+import shutil
 from datetime import datetime, timedelta
 
 import cv2
@@ -91,6 +92,14 @@ def test_a_date_bar_is_in_no_region_and_no_match(card):
     assert card.measured_days() == [1, 2, 3, 4, 6, 7, 8]
     assert float(card.table()[0]["gcc"]) == pytest.approx(green[1] / green.sum(), abs=0.003)
     assert [float(row["moved_px"]) for row in card.table("shifts")] == pytest.approx([20], abs=0.5)
+
+
+def test_a_second_pass_reads_no_photo(card):
+    card.shoot(BARN, 4, printed=lambda image, _: np.vstack([image[:-40], image[-40:] * 0]))
+    card.take_in()
+    first = card.run("regions", "list", "--dates", "--json")
+    shutil.rmtree(card.folder / "store/photos")
+    assert card.run("regions", "list", "--dates", "--json") == first
 
 
 def test_an_infrared_night_has_no_greenness(card):
