@@ -11,7 +11,6 @@ from store.names import counted
 from store.records import FRAME, MOVE, SAME_VIEW, VERDICT
 
 frames_argument = click.argument("targets", nargs=-1, required=True, metavar="FRAME...")
-ID_DIGITS = 12
 UNDO = "`lookback undo` takes it back."
 
 
@@ -26,6 +25,7 @@ def shifts(session: Session, station: str | None, frames: bool) -> None:
     Example:
       lookback shifts --frames
     """
+    from firmware.frames.finding import SHORTEST_ID
     from firmware.frames.selecting import when
     from firmware.frames.stills import on_the_clock
     from firmware.season.left_out import NO_TIME, LeftOut
@@ -44,7 +44,7 @@ def shifts(session: Session, station: str | None, frames: bool) -> None:
             said.append(f"scene {len(scenes)} begins")
         if said := said + (flags if frames else []):
             at = f"{time:%Y-%m-%d %H:%M}" if time else frame.value["source"]
-            click.echo(f"{frame.key[:ID_DIGITS]}  {at}  {'; '.join(said)}")
+            click.echo(f"{frame.key[:SHORTEST_ID]}  {at}  {'; '.join(said)}")
     for sentence in left_out.sentences():
         click.echo(sentence)
 

@@ -122,12 +122,11 @@ def _weigh(course: Course, run: Run, step: Step, last: Step) -> None:
     elif step["has_turned"]:
         _settle(course, run, step, aim)
     elif (lasted_s := seconds_between(run["start_s"], step["time_s"])) >= DAY_S:
-        # White may be deep snow, so it must outlast the scene that it follows.
-        if (
-            seconds_between(run["bare_since_s"], step["time_s"]) >= DAY_S
-            if run["bare_since_s"] is not None
-            else lasted_s >= seconds_between(course["scene_since_s"], last["time_s"])
-        ):
+        if run["bare_since_s"] is None:  # white may be deep snow, so it must outlast the scene before it
+            is_proved = lasted_s >= seconds_between(course["scene_since_s"], last["time_s"])
+        else:
+            is_proved = seconds_between(run["bare_since_s"], step["time_s"]) >= DAY_S
+        if is_proved:
             _settle(course, run, step, aim, is_inferred=True)
         else:
             course["unseen"] = course["unseen"] or run["frames"][0]

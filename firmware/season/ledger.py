@@ -13,6 +13,7 @@ from firmware.feedback import Feedback
 from firmware.frames.selecting import in_time_order, when
 from firmware.season.course import Aim, Course, Seen, Step, between_px, new_course
 from firmware.season.following import advance, is_weakly_registered, wait_for_clearing
+from firmware.season.left_out import UNREADABLE
 from firmware.season.measuring import Measurer, has_turned
 from firmware.season.rulings import ruling_of
 from firmware.season.stations import frames_of
@@ -35,7 +36,6 @@ from store.store import Store
 from vision.quality import FOGGED, MARKED_BAD
 from vision.versions import FLAGS_VERSION, REGISTRATION_VERSION
 
-UNREADABLE = "unreadable"
 FAR_PX = 1e4  # JSON has no infinity
 CHECKPOINT_EVERY = 128  # frames
 MOST_NEWS_BYTES = 1 << 20  # of the log; past that, listing the camera's frames is as quick and holds less

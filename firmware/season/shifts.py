@@ -15,7 +15,8 @@ from firmware.analysis.analyst import Analyst
 from firmware.frames.selecting import when
 from firmware.season.course import Aim, Course, Seen, between_px
 from firmware.season.following import ROUGH_PX, is_weakly_registered
-from firmware.season.ledger import UNREADABLE, Ledger
+from firmware.season.ledger import Ledger
+from firmware.season.left_out import UNREADABLE
 from firmware.season.measuring import turned_deg
 from firmware.season.rulings import ruling_of, same_views
 from firmware.season.stations import frames_of
@@ -95,11 +96,8 @@ class Track:
             return flags
         if not (aim := entry["aim"]):  # pruned, and what it was measured against is gone
             return []
-        return (
-            []
-            if aim["origin"] == self.course["views"][self._settled_at(entry["number"])]["aim"]["origin"]
-            else [STRAY]
-        )
+        view = self.course["views"][self._settled_at(entry["number"])]
+        return [] if aim["origin"] == view["aim"]["origin"] else [STRAY]
 
     def _number(self, frame_id: str) -> int:
         return entry["number"] if (entry := self._entry(frame_id)) else self.course["count"]

@@ -45,9 +45,7 @@ def moved(mask: Array, move: Array, size: Size) -> Array:
 class Stencil:
     png: bytes
     move: Array  # from the view that it was made in
-    printed: tuple[
-        float, float
-    ]  # the shares of the height, at the top and the bottom, that are no part of it
+    printed: tuple[float, float]  # the shares of the height that date bars take, above and below
 
     @cached_property
     def stamp(self) -> str:

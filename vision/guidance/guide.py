@@ -72,11 +72,11 @@ class Guide:
             zoom = fitted.focal_px(first_size) / lens.focal_px(first_size)
             # Two photos of one shape that no lens lays on each other are likelier a step apart.
             same_lens = (
-                np.allclose(ours, theirs, rtol=SAME_LENS)
+                not found.is_tracked
+                and np.allclose(ours, theirs, rtol=SAME_LENS)
                 and 1 / MAX_STEP_ZOOM < zoom < MAX_STEP_ZOOM
                 and as_turn(rays, fitted.rays(first_points, first_size)).parallax_deg
                 >= slack * CLOSE_ENOUGH_DEG
-                and not found.is_tracked
             )
             lens = lens if same_lens else fitted
         frame = _frame(pose)

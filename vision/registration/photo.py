@@ -37,9 +37,13 @@ class Canvas:
         return columns * STRIDE_PX, rows * STRIDE_PX
 
     @cached_property
+    def _coarse(self) -> Array:
+        return whitened(self.maps[TAP], self.shown[::2, ::2])
+
+    @property
     def cells(self) -> Array:
         """The network sees where its input ends, so the outermost cells are left out."""
-        return whitened(self.maps[TAP], self.shown[::2, ::2])[1:-1, 1:-1]
+        return self._coarse[1:-1, 1:-1]
 
     @cached_property
     def mean_feature(self) -> Array:
@@ -56,8 +60,7 @@ class Canvas:
     @cached_property
     def fine_cells(self) -> Array:
         """At half the stride, with the coarse features beside the fine."""
-        coarse = whitened(self.maps[TAP], self.shown[::2, ::2])
-        doubled = cv2.warpAffine(coarse, np.array([[2.0, 0, 0], [0, 2, 0]]), size_of(self.shown))
+        doubled = cv2.warpAffine(self._coarse, np.array([[2.0, 0, 0], [0, 2, 0]]), size_of(self.shown))
         return np.dstack([whitened(self.maps[FINE_TAP], self.shown), doubled])
 
 
